@@ -7,8 +7,10 @@
 
 namespace wheelyard {
 
-// Throws InputError.
+// These throw InputError.
 void require_range(const char* flag, int value, int least, int most);
+std::int64_t read_size(std::string_view flag, const std::string& text);
+std::int64_t read_cache_budget(const std::string& text);  // a bare number is in GB
 
 // Marks a yard's containers and Jobs. A copy of a yard has its id, and must not take those for leftovers.
 std::string owner_label(const Yard& yard);
@@ -17,11 +19,11 @@ struct BuildOptions {
   Capacity capacity = this_machine();
   int time_limit_minutes = 12 * 60;
   int disk_limit_mb = static_cast<int>(Limits().disk_bytes >> 20);
-  int cache_budget_gb = static_cast<int>(Limits().cache_bytes / 1'000'000'000);
+  std::string cache_budget = std::to_string(Limits().cache_bytes / 1'000'000'000) + "GB";
   bool no_cache = false;
   SandboxOptions sandbox;
 
-  Bounds bounds() const { return {time_limit_minutes, disk_limit_mb, cache_budget_gb}; }
+  Bounds bounds() const { return {time_limit_minutes, disk_limit_mb, read_cache_budget(cache_budget)}; }
   void add_arguments(std::vector<Argument>& arguments);
   // Throws InputError for a value out of range.
   void check() const;

@@ -3,6 +3,7 @@
 
 #include "builder/cache/trim.hpp"
 #include "builder/import_scratch.hpp"
+#include "cli/build_options.hpp"
 #include "cli/survey.hpp"
 #include "core/error.hpp"
 #include "core/json.hpp"
@@ -40,12 +41,6 @@ std::optional<std::int64_t> age_option(std::string_view flag, const std::string&
                    "write it like 36h, 30d or 8w");
 }
 
-std::optional<std::int64_t> size_option(std::string_view flag, const std::string& text) {
-  if (text.empty()) return std::nullopt;
-  if (const auto bytes = parse_size(text)) return bytes;
-  throw InputError(fmt::format("{} {} is not a size", flag, quote(text)), "write it like 500MB or 1.5TB");
-}
-
 Retention read_retention(const GcOptions& options) {
   const Strings known{"wheels", "logs", "cache"};
   for (const std::string& kind : options.kinds) {
@@ -56,7 +51,8 @@ Retention read_retention(const GcOptions& options) {
       !(options.older_than + options.unused_for + options.max_size + options.cache_budget).empty();
   return {.older_than = age_option("--older-than", options.older_than),
           .unused_for = age_option("--unused-for", has_rule ? options.unused_for : kDefaultUnused),
-          .max_size = size_option("--max-size", options.max_size),
+          .max_size = options.max_size.empty() ? std::nullopt
+                                               : std::optional(read_size("--max-size", options.max_size)),
           .wheels = options.takes("wheels"),
           .logs = options.takes("logs")};
 }
@@ -66,10 +62,7 @@ TrimRules read_cache_rules(const GcOptions& options, const Retention& retention)
   TrimRules rules{.dry_run = options.dry_run};
   if (const auto age = std::max(retention.older_than, retention.unused_for))
     rules.unused_since = now() - *age + 1;
-  const std::string& budget = options.cache_budget;
-  const bool is_bare_number = parse_count(budget).has_value();  // as `build` and `serve` take it
-  rules.budget =
-      size_option("--cache-budget", is_bare_number ? budget + "GB" : budget).value_or(rules.budget);
+  if (!options.cache_budget.empty()) rules.budget = read_cache_budget(options.cache_budget);
   return rules;
 }
 

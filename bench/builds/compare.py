@@ -183,12 +183,12 @@ def main() -> None:
         program, toolchains = options.program.resolve(), options.toolchains.resolve()
         bench = Bench(options.package, program, toolchains, Path(folder).resolve(), saved.with_suffix(".log"))
         bench.wheelyard("build", "--fetch-only", *(f"*/*/*/{python}" for python in PYTHONS))
+        for python in PYTHONS:
+            keep(bench.with_wheelyard(python))
         in_depth = options.package == "causal-conv1d"
         for baseline in ("pip wheel", "shared ccache") if in_depth else ("pip wheel",):
             for python in PYTHONS:
                 keep(bench.with_pip(baseline, python))
-        for python in PYTHONS:
-            keep(bench.with_wheelyard(python))
         for baseline in ("one target", "own targets") if in_depth else ():
             keep(bench.with_pip(baseline, PYTHONS[0]))
     print_ratios(costs)

@@ -5,7 +5,6 @@
 #include <fmt/core.h>
 
 #include "builder/attempt/compile.hpp"
-#include "builder/attempt/requirements.hpp"
 #include "builder/attempt/reuse.hpp"
 #include "builder/attempt/verify.hpp"
 #include "builder/diagnose/diagnose.hpp"
@@ -241,9 +240,8 @@ void fetch_all(Workshop& workshop, const Order& order) {
   const FetchedSource source = fetch_source(workshop, order.spec, order.recipe);
   prepare_toolchain(workshop, order, source);
   // The wheel will have the last word on what it requires, and nearly always says what its source does.
-  Strings requirements = other_than_torch(source.requirements);
-  std::ranges::copy(order.filled(order.recipe.verify_requirements), std::back_inserter(requirements));
-  if (!requirements.empty()) assemble(workshop, with_packages(order.base_layer(), requirements));
+  const Strings of_recipe = order.filled(order.recipe.verify_requirements);
+  assemble(workshop, verify_layer(order.base_layer(), source.requirements, of_recipe));
 }
 
 Diagnosis diagnose_failure(const Error& error, Journal& journal) {

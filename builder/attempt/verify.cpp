@@ -26,9 +26,7 @@ Layer clean_python(const Trial& trial, const WheelContents& contents) {
   const Cell& cell = trial.cell;
   const Layer base = uses_torch(trial, contents) ? torch_layer(trial.torch, cell.python)
                                                  : python_layer(cell.python, cell.arch);
-  Strings requirements = other_than_torch(contents.requires_dist);
-  std::ranges::copy(trial.recipe.verify_requirements, std::back_inserter(requirements));
-  return requirements.empty() ? base : with_packages(base, requirements);
+  return verify_layer(base, contents.requires_dist, trial.recipe.verify_requirements);
 }
 
 // Whether this machine's GPU can run the package's `gpu_test`. If it has one and cannot, `notes` says so.
@@ -113,6 +111,12 @@ void run_in_sandbox(Workshop& workshop, const Trial& trial, const Path& wheel, c
 }
 
 }  // namespace
+
+Layer verify_layer(const Layer& base, const Strings& declared, const Strings& of_recipe) {
+  Strings requirements = other_than_torch(declared);
+  std::ranges::copy(of_recipe, std::back_inserter(requirements));
+  return requirements.empty() ? base : with_packages(base, requirements);
+}
 
 Verdict verify_wheel(Workshop& workshop, const Trial& trial, const Path& wheel,
                      const WheelContents& contents) {

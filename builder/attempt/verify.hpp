@@ -3,6 +3,7 @@
 
 #include "builder/attempt/verifier.hpp"
 #include "builder/sandbox/step.hpp"
+#include "builder/toolchain/layer.hpp"
 #include "builder/wheel/contents.hpp"
 
 namespace wheelyard {
@@ -18,6 +19,9 @@ struct Trial {
   std::string test;
   std::string gpu_test;
 };
+
+// The Python that a wheel is installed in: `base`, with what the package and its recipe require.
+Layer verify_layer(const Layer& base, const Strings& declared, const Strings& of_recipe);
 
 // `wheel` is alone in its folder, under the cache. Throws only if the trial itself cannot be held.
 Verdict verify_wheel(Workshop& workshop, const Trial& trial, const Path& wheel,

@@ -13,6 +13,11 @@ bool is_enough(const PodNeeds& given, const PodNeeds& needed) {
          given.memory_mb / given.cores >= needed.memory_mb / needed.cores;
 }
 
+CurrentWheel current_wheel(const CellStatus& status) {
+  if (status.wheel != WheelState::current) return CurrentWheel::none;
+  return status.fit->spec_key.empty() ? CurrentWheel::imported : CurrentWheel::built;
+}
+
 class Grouper {
  public:
   Grouper(const std::vector<OpenJob>& open, const ClusterLimits& limits)
@@ -66,8 +71,8 @@ std::vector<Group> group_cells(const Offer& offer, const std::vector<OpenJob>& o
     const auto& [recipe, past] = release->second;
 
     CellStatus status = cell_status(cell, *offer.plan, shelf, {});
-    const bool has_wheel = status.wheel == WheelState::current;
-    Group* group = grouper.place(claim, pod_needs(*status.spec, recipe, has_wheel, past, nodes, limits.pod));
+    const PodNeeds needs = pod_needs(*status.spec, recipe, current_wheel(status), past, nodes, limits.pod);
+    Group* group = grouper.place(claim, needs);
     if (group == nullptr) continue;
     group->killed_at_mb = past.killed_at_mb;
     group->specs.push_back(*std::move(status.spec));

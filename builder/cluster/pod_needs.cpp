@@ -21,12 +21,12 @@ Arch node_arch(const Cell& cell, const NodeKinds& nodes) {
   return can_cross && must_cross ? Arch::x86_64 : cell.arch;
 }
 
-GpuUse gpu_use(const Spec& spec, const Recipe& recipe, bool has_wheel, const NodeKinds& nodes) {
+GpuUse gpu_use(const Spec& spec, const Recipe& recipe, CurrentWheel wheel, const NodeKinds& nodes) {
   const bool has_test = !spec.settings->gpu_test.empty() || !recipe.gpu_test.empty();
   if (!has_test || spec.cell.flavour.cuda.is_cpu() || !nodes.with_gpu.contains(spec.cell.arch)) {
     return GpuUse::none;
   }
-  return has_wheel ? GpuUse::now : GpuUse::later;
+  return wheel == CurrentWheel::none ? GpuUse::later : GpuUse::now;
 }
 
 }  // namespace
@@ -54,10 +54,12 @@ PastNeeds past_needs(const WorkRecord& work, const Cell& cell) {
   return past;
 }
 
-PodNeeds pod_needs(const Spec& spec, const Recipe& recipe, bool has_wheel, const PastNeeds& past,
+PodNeeds pod_needs(const Spec& spec, const Recipe& recipe, CurrentWheel wheel, const PastNeeds& past,
                    const NodeKinds& nodes, Capacity most) {
   const int minutes = recipe.cpu_minutes * std::max(1, static_cast<int>(spec.gpus.size()));
-  const int useful_cores = has_wheel ? 1 : past.files > 0 ? past.files : minutes / kMinutesPerCore;
+  const int useful_cores = wheel == CurrentWheel::built ? 1
+                           : past.files > 0             ? past.files
+                                                        : minutes / kMinutesPerCore;
   const int expected_mb =
       past.memory_per_job_mb > 0 ? past.memory_per_job_mb * 5 / 4 : recipe.memory_per_job_mb;
   const int wanted_mb = std::max({expected_mb, 2 * past.killed_at_mb, kLeastPerJobMb});
@@ -65,7 +67,7 @@ PodNeeds pod_needs(const Spec& spec, const Recipe& recipe, bool has_wheel, const
   const int cores =
       std::clamp(std::min(useful_cores, (most.memory_mb - kOverheadMb) / per_job_mb), 1, most.cores);
   return {.arch = node_arch(spec.cell, nodes),
-          .gpu = gpu_use(spec, recipe, has_wheel, nodes),
+          .gpu = gpu_use(spec, recipe, wheel, nodes),
           .cores = cores,
           .memory_mb = std::min(most.memory_mb, kOverheadMb + cores * per_job_mb)};
 }

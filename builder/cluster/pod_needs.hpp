@@ -39,8 +39,15 @@ struct PastNeeds {
 
 PastNeeds past_needs(const WorkRecord& work, const Cell& cell);
 
-// `most` bounds one pod. `has_wheel`: the cell's wheel is current, and is only to be verified.
-PodNeeds pod_needs(const Spec& spec, const Recipe& recipe, bool has_wheel, const PastNeeds& past,
+// What the cell has already.
+enum class CurrentWheel {
+  none,
+  imported,  // it is verified, and built if it fails
+  built,     // it is only verified
+};
+
+// `most` bounds one pod.
+PodNeeds pod_needs(const Spec& spec, const Recipe& recipe, CurrentWheel wheel, const PastNeeds& past,
                    const NodeKinds& nodes, Capacity most);
 
 // An attempt carries this among its repairs once a pod of that size was killed for memory.

@@ -16,7 +16,7 @@ NLOHMANN_JSON_SERIALIZE_ENUM(Source::Kind, {{Source::Kind::index, "index"},
                                             {Source::Kind::git, "git"},
                                             {Source::Kind::url, "url"}})
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PodNeeds, arch, gpu, cores, memory_mb)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Bounds, time_limit_minutes, disk_limit_mb, cache_budget_gb)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Bounds, time_limit_minutes, disk_limit_mb, cache_bytes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Terms, needs, killed_at_mb, bounds, use_cache)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Source, kind, location, ref, subdir, sha256)
 

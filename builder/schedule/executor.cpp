@@ -39,7 +39,7 @@ Limits step_limits(Capacity capacity, Bounds bounds) {
           .processes = 1024 + 64 * capacity.cores,
           .time = std::chrono::minutes(bounds.time_limit_minutes),
           .disk_bytes = std::int64_t{bounds.disk_limit_mb} << 20,
-          .cache_bytes = std::int64_t{bounds.cache_budget_gb} * 1'000'000'000};
+          .cache_bytes = bounds.cache_bytes};
 }
 
 LocalExecutor::LocalExecutor(Yard& yard, std::unique_ptr<Sandbox> sandbox, Limits limits, bool use_cache)
@@ -57,8 +57,9 @@ Outcome LocalExecutor::execute(const Assignment& assignment, std::stop_token sto
       std::make_shared<CacheHolds>();  // outlasts the trimming, so that a sibling finds its toolchain
   try {
     Order order = make_order(assignment.spec, assignment.plan->catalogue(), assignment.jobs, use_cache_);
-    order.pythons_left =
-        assignment.pythons_left.value_or(pythons_left(assignment.spec, *assignment.plan, *load_shelf(yard_)));
+    order.pythons_left = assignment.pythons_left
+                             ? *assignment.pythons_left
+                             : pythons_left(assignment.spec, *assignment.plan, *load_shelf(yard_));
     const TempDir scratch(work_folder(yard_));
     Workshop workshop{*sandbox_, journal, yard_.folder() / "cache", scratch.path(), limits_, holds};
     make_green(yard_, workshop, journal, order);

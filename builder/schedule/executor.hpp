@@ -35,7 +35,7 @@ class Executor {
 struct Bounds {
   int time_limit_minutes = 0;
   int disk_limit_mb = 0;
-  int cache_budget_gb = 0;
+  std::int64_t cache_bytes = 0;
 };
 
 Limits step_limits(Capacity capacity, Bounds bounds);

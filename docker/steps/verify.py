@@ -4,6 +4,9 @@ from __future__ import annotations
 
 import json
 import os
+import re
+import shutil
+import zipfile
 from pathlib import Path
 
 from step import STEP, WORK, Json, main, run, say
@@ -11,14 +14,26 @@ from step import STEP, WORK, Json, main, run, say
 BASE = Path("/opt/python")
 VENV = WORK / "venv"
 PYTHON = VENV / "bin/python"
+INSTALLED_AS_TOP = re.compile(r"^[^/]+\.data/(purelib|platlib)/")
 
 
-def make_environment() -> Path:
-    """A writable twin of the layer, made of links, since a wheel may add files to another package."""
+def top_level_names(wheel: Path) -> set[str]:
+    """What the wheel adds to, or puts in, site-packages."""
+    with zipfile.ZipFile(wheel) as archive:
+        return {INSTALLED_AS_TOP.sub("", name).split("/")[0] for name in archive.namelist()}
+
+
+def make_environment(wheel: Path) -> Path:
+    """A twin of the layer, made of links. Only folders that pip may write to are linked file by file."""
     layer = (BASE / "site").resolve()
     site = VENV / layer.relative_to(BASE)
-    site.parent.mkdir(parents=True)
-    run("linking the environment", ["cp", "--archive", "--symbolic-link", layer, site])
+    site.mkdir(parents=True)
+    written = top_level_names(wheel)
+    for entry in layer.iterdir():
+        if entry.is_dir() and (entry.name in written or entry.suffix == ".dist-info"):
+            shutil.copytree(entry, site / entry.name, copy_function=os.symlink)
+        else:
+            (site / entry.name).symlink_to(entry)
     (VENV / "bin").mkdir()
     for name in ("python", "python3"):
         (VENV / "bin" / name).symlink_to(BASE / "bin/python")
@@ -27,13 +42,11 @@ def make_environment() -> Path:
 
 
 def verify(request: Json, result: Json) -> None:
-    site = make_environment()
+    wheel = Path("/source") / request["wheel"]
+    site = make_environment(wheel)
     result["stage"] = "install"
     install = ["-m", "pip", "install", "--no-index", "--no-compile", "--no-cache-dir", "--quiet"]
-    run(
-        "installing the wheel",
-        [PYTHON, *install, "--disable-pip-version-check", "/source/" + request["wheel"]],
-    )
+    run("installing the wheel", [PYTHON, *install, "--disable-pip-version-check", wheel])
 
     result["stage"] = "load"
     env = dict(os.environ)

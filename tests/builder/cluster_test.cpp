@@ -64,7 +64,7 @@ TEST(ClusterMessages, AreReadOrRefusedHoweverTheyAreDamaged) {
 TEST(PodNeeds, TradeCoresForMemoryAndStayWithinTheLimits) {
   const Recipe recipe{.memory_per_job_mb = 6000, .cpu_minutes = 240};
   const auto needs = [&](const PastNeeds& past, Capacity most) {
-    const PodNeeds pod = pod_needs(demo_spec(), recipe, false, past, {}, most);
+    const PodNeeds pod = pod_needs(demo_spec(), recipe, CurrentWheel::none, past, {}, most);
     return std::pair(pod.cores, pod.memory_mb);
   };
   EXPECT_EQ(needs({}, {8, 32768}), std::pair(5, 1024 + 5 * 6144));

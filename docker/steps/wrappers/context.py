@@ -26,6 +26,11 @@ def record(shortcut: str, source: str) -> None:
         print(json.dumps([shortcut, source]), file=file)
 
 
+def under_shell(command: list[str]) -> list[str]:
+    """The shell prints "Killed" and exits with over 128, which is how a lack of memory is known."""
+    return ["sh", "-c", '"$@"; exit', "sh", *command]
+
+
 @contextlib.contextmanager
 def core() -> Iterator[None]:
     """Holds one of the build's jobs. So the parts of one file run side by side only where others are idle."""

@@ -14,7 +14,7 @@ from pathlib import Path
 import device_code
 import store
 from call import Call, value_of
-from context import core, record, rules
+from context import core, record, rules, under_shell
 from unit import Unit, digest_of
 
 Command = list[str]
@@ -65,7 +65,7 @@ class NvccSteps:
     def run(self, command: Command) -> None:
         with core():
             done = subprocess.run(
-                ["sh", "-c", '"$@"; exit', "sh", *command],  # the shell says if it was killed
+                under_shell(command),
                 env=os.environ | self.script.env,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.STDOUT,

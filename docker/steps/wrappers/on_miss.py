@@ -13,7 +13,7 @@ from typing import Protocol
 
 import call
 import store
-from context import core, record, rules
+from context import core, record, rules, under_shell
 from host_steps import HostSteps
 from nvcc_steps import NvccSteps
 from unit import Unit, digest_of
@@ -29,7 +29,7 @@ class Steps(Protocol):
 
 def compile_whole(command: list[str]) -> int:
     with core():
-        return subprocess.run(["sh", "-c", '"$@"; exit', "sh", *command]).returncode
+        return subprocess.run(under_shell(command)).returncode
 
 
 def compile_in_steps(asked: call.Call, steps: Steps, units: list[Unit]) -> int:
