@@ -70,6 +70,7 @@ void see_through(Yard& yard, const std::shared_ptr<const Plan>& plan, const std:
   const Selection selection(options.selectors);
   const bool watches = is_scheduled(yard);
   if (watches) fmt::print("Another wheelyard builds this yard, so the cells are queued there.\n");
+  std::fflush(stdout);
   ProgressPrinter progress(yard, selection);
   // Beside a server it needs no means to build, unless that server goes. Its Jobs wait for its return.
   std::optional<Scheduler> scheduler;

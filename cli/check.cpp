@@ -16,14 +16,14 @@ struct CheckOptions {
 };
 
 CheckReport examine(const CheckOptions& options) {
-  if (std::filesystem::is_regular_file(options.backup)) return check_backup(options.backup);
-  if (!options.backup.empty() && !std::filesystem::exists(options.backup)) {
-    throw InputError("there is no file " + quote(options.backup.string()),
-                     "name a backup, or nothing for the yard");
+  if (!options.backup.empty()) {
+    const bool is_folder = std::filesystem::is_directory(options.backup);
+    const Path file = is_folder ? options.backup / "yard.db" : options.backup;
+    if (std::filesystem::is_regular_file(file)) return check_backup(file);
+    throw InputError("there is no file " + quote(file.string()), "name a backup, or nothing for the yard");
   }
-  const Path& folder = options.backup.empty() ? options.common.data : options.backup;
-  require_yard(folder);
-  Yard yard(folder);
+  require_yard(options.common.data);
+  Yard yard(options.common.data);
   return check_yard(yard);
 }
 

@@ -17,7 +17,7 @@ SandboxChoice SandboxOptions::choice() const {
   }
   if (base_files.empty()) return {kind == "auto" ? automatic : kind == "docker" ? docker : bubblewrap};
   if (kind == "docker")
-    throw InputError("--base-files is for bubblewrap", "leave it out, or --sandbox docker");
+    throw InputError("--base-files is for bubblewrap", "leave out either it or --sandbox docker");
   for (const char* part : {"usr/bin/python3", "etc"}) {
     std::error_code absent;
     if (std::filesystem::exists(std::filesystem::symlink_status(base_files / part, absent))) continue;

@@ -92,7 +92,7 @@ Response cancel_cell(const Request& request, Context& context) {
 }
 
 Response move_cell_up(const Request& request, Context& context) {
-  return act_on_cell(request, context, "move up", [](Yard& yard, const CellStatus& status) -> std::string {
+  return act_on_cell(request, context, "move-up", [](Yard& yard, const CellStatus& status) -> std::string {
     if (status.work != WorkState::queued) return "does not wait in the queue";
     enqueue(yard, {queue_entry(*status.spec, Priority::operator_choice)});
     return {};

@@ -16,9 +16,15 @@
 namespace wheelyard::api {
 namespace {
 
+// The first --url, or else the address that the request came to.
+std::string own_address(const Request& request, const ServerOptions& options) {
+  if (!options.urls.empty() && !options.urls.front().origin.empty()) return options.urls.front().str();
+  return fmt::format("{}://{}", options.has_tls ? "https" : "http", request.header("host"));
+}
+
 // It goes into a requirements file and TOML as it is, so it may hold nothing that they would read.
-std::string yard_address(const Request& request) {
-  const std::string url = request.parameter("url").value_or(fmt::format("http://{}", request.header("host")));
+std::string yard_address(const Request& request, const ServerOptions& options) {
+  const std::string url = request.parameter("url").value_or(own_address(request, options));
   const auto is_plain = [](unsigned char letter) {
     return letter > ' ' && letter <= '~' &&
            !contains(R"("'`\#?$<>)", std::string(1, static_cast<char>(letter)));
@@ -54,7 +60,7 @@ bool request_would_help(const CellStatus& status, const WorkRecord& work) {
 
 Response show_install(const Request& request, Context& context) {
   const Cell cell = parse_cell(request.parameter("cell").value_or(""));
-  const std::string url = yard_address(request);
+  const std::string url = yard_address(request, context.options);
   const auto plan = context.plan.current();
   const auto work = observe_work(context.yard);
   const auto shelf = load_shelf(context.yard);

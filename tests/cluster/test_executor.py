@@ -4,12 +4,14 @@ import base64
 import json
 import os
 import ssl
+import time
 
 import pytest
 
-from support.builds import matrix, plain, share_toolchains, write_package
+from support.builds import matrix, plain, share_toolchains, write_abi3, write_package
 from support.program import wait_for
 from support.replayed_cluster import PlayedPod, ReplayedApi, ticket_of
+from support.stock import IMPORT, random_wheel, sql
 from support.two_nodes import make_certificate, write_kubeconfig
 
 OPTIONS = ["--executor=kubernetes", "--kubeconfig=kubeconfig"]
@@ -39,6 +41,14 @@ class Farm:
         pod.job, pod.manifest = manifest["metadata"]["name"], manifest
         assert pod.ask() == 200
         return pod
+
+    def run_worker(self, scratch):
+        """The real one, for the next Job."""
+        job = self.next_job()
+        variables = {"WHEELYARD_URL": self.server.url, "WHEELYARD_TICKET": ticket_of(job)}
+        variables["WHEELYARD_POD"] = job["metadata"]["name"] + "-pod"
+        options = ["--scratch", scratch, "--cache=yard/cache", "--base-files", ""]
+        self.wheelyard.run("worker", *options, env=os.environ | variables)
 
     def cells(self):
         return self.server.json("/api/v1/cells")["cells"]
@@ -153,6 +163,54 @@ def test_a_restart_keeps_running_jobs(farm, ending):
     assert pod.report("succeeded", wheel=wheel) == 204
     farm.ends_with("succeeded")
     assert list(farm.api.manifests) == [pod.job]
+
+
+def test_a_watching_build_leaves_the_jobs_to_a_server_that_comes_back(farm):
+    farm.serve("name: demo")
+    pod = farm.next_pod()
+    build, output = farm.wheelyard.start("build")
+    wait_for(lambda: "queued there" in output.read_text(), PATIENCE)
+    farm.server.process.kill()
+    farm.server.process.wait()
+    time.sleep(1)  # it looks five times a second
+    farm.serve()
+    pod.address = farm.server.url.removeprefix("http://")
+    assert pod.succeed() == 204
+    assert build.wait(PATIENCE) == 0, output.read_text()
+    farm.ends_with("succeeded")
+
+
+def test_a_wheel_that_was_handed_in_waits_out_a_fault_of_the_yard(farm):
+    farm.serve("name: demo")
+    pod = farm.next_pod()
+    lock = farm.wheelyard.folder / "yard/publish.lock"
+    lock.unlink(missing_ok=True)
+    lock.mkdir()
+    assert pod.succeed() == 204
+    wait_for(lambda: "cannot be recorded yet" in farm.server.output.read_text(), PATIENCE)
+    lock.rmdir()
+    farm.ends_with("succeeded")
+
+
+def test_a_pod_may_count_on_from_a_build_number_that_is_ahead_of_the_clock(farm):
+    """As in a restored yard, where a pod reuses another cell's wheel."""
+    farm.wheelyard.run("token", "create", "first")
+    ahead = int(time.time()) + 500_000
+    sql(farm.wheelyard.folder / "yard/yard.db", "UPDATE yard SET last_build_number = ?", ahead)
+    farm.wheelyard.run(*IMPORT, random_wheel(farm.wheelyard.folder, version="0.9"))
+    farm.serve("name: demo")
+    pod = next(pod for pod in iter(farm.next_pod, None) if pod.order["spec"]["cell"].startswith("demo/1.0/"))
+    pod.order["least_build_number"] = ahead + 2
+    assert pod.succeed() == 204
+    wait_for(lambda: "succeeded" in [attempt["outcome"] for attempt in farm.attempts()], PATIENCE)
+
+
+def test_an_imported_wheel_gets_a_pod_that_could_build_it(farm):
+    wheel = random_wheel(farm.wheelyard.folder, python="cp312")
+    farm.wheelyard.run("import", "--no-verify", "--torch", "2.6.0+cu124", wheel)
+    farm.serve("name: demo")
+    pod = farm.next_pod()
+    assert (len(pod.order["wheels"]), requests_of(pod.manifest)["cpu"]) == (1, "2")
 
 
 def test_a_pod_that_cannot_start_shows_why_until_the_template_changes(farm):
@@ -321,11 +379,7 @@ def test_a_real_worker_builds_what_it_is_sent_and_verifies_it_again(farm, tmp_pa
     token = farm.wheelyard.run("token", "create", "reader").stdout.strip()
 
     def run_pod():
-        job = farm.next_job()
-        variables = {"WHEELYARD_URL": farm.server.url, "WHEELYARD_TICKET": ticket_of(job)}
-        variables["WHEELYARD_POD"] = job["metadata"]["name"] + "-pod"
-        options = ["--scratch", tmp_path_factory.mktemp("pod"), "--cache=yard/cache", "--base-files", ""]
-        farm.wheelyard.run("worker", *options, env=os.environ | variables)
+        farm.run_worker(tmp_path_factory.mktemp("pod"))
         wait_for(lambda: farm.wheelyard.json("status")["cells"][0]["work_state"] != "running", PATIENCE)
         cell = farm.wheelyard.json("status")["cells"][0]
         assert cell["green"], farm.wheelyard.run("logs", "tiny").stdout
@@ -340,3 +394,17 @@ def test_a_real_worker_builds_what_it_is_sent_and_verifies_it_again(farm, tmp_pa
     assert (tested["evidence"], tested["wheel"]) == ("tested", built["wheel"])
     statement = farm.server.get(built["wheel"]["url"] + ".intoto.json", {"Authorization": f"Bearer {token}"})
     assert json.load(statement)["predicate"]["runDetails"]["metadata"]["invocationId"] == "1"
+
+
+@pytest.mark.docker
+def test_a_real_worker_hands_in_a_shared_wheel_whose_first_copy_was_lost(farm, tmp_path_factory):
+    farm.api.nodes["items"] = []
+    folder = share_toolchains(farm.wheelyard).folder
+    write_abi3(folder / "demo", code="#define Py_LIMITED_API\n")
+    farm.serve(plain("demo"), python="3.12, 3.13")
+    refusal = "WHEN NEW.attempt = 1 BEGIN SELECT raise(ABORT, 'refused'); END"
+    sql(folder / "yard/yard.db", f"CREATE TRIGGER first BEFORE INSERT ON wheels {refusal}")
+    farm.run_worker(tmp_path_factory.mktemp("pod"))
+    wait_for(lambda: farm.cells()[1]["green"], PATIENCE)
+    lost, reused = farm.attempts()[:2]
+    assert (lost["outcome"], reused["shortcuts"]) == ("interrupted", {"reused_wheel": 1})

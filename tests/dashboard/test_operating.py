@@ -41,7 +41,7 @@ def test_the_queue_is_shown_to_all_and_changed_with_a_token(page, yard, wheelyar
     expect(page.get_by_role("dialog")).to_contain_text("SHA-256")
 
     acts = [act["action"] for act in wheelyard.json("audit")["acts"] if act["actor"] == "token ops"]
-    assert acts == ["move up", "retry", "cancel", "yank", "unyank"]
+    assert acts == ["move-up", "retry", "cancel", "yank", "unyank"]
 
 
 def test_a_private_yard_asks_for_a_token(page, wheelyard):

@@ -204,6 +204,10 @@ def install_over_tls(env, url, authority, token):
         env.run("uv", "pip", "uninstall", "kernels")
     wheel = fetch(url + guess("2.0"), authority, bearer(token))
     assert wheel.url.startswith(f"{url}/files/{hashlib.sha256(wheel.read()).hexdigest()}/")
+    lines = fetch(
+        f"{url}/api/v1/install?cell=kernels/2.0/2.11.0%2Bcu130/cp312/x86_64", authority, bearer(token)
+    )
+    assert f" {url}/client/ " in json.load(lines)["client"]
 
 
 def test_tls_with_a_given_certificate(wheelyard, tokens, make_env, tmp_path):

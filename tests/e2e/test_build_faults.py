@@ -247,6 +247,6 @@ def test_a_damaged_cache_is_made_again_and_an_outgrown_one_is_trimmed(builder):
     assert library.read_text() and source.read_text()
 
     (folder / "NEWS").write_text("another source")
-    assert "trimmed the cache" in builder.run("build", "--cache-budget", "0").stderr
+    assert "trimmed the cache" in builder.run("build", "--cache-budget", "1kB").stderr
     assert not source.exists() and library.exists()  # the last build's own stay
     assert_nothing_is_left(builder)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.builds import matrix, plain, write_package
+from support.builds import matrix, plain, write_abi3, write_package
 
 pytestmark = pytest.mark.docker
 
@@ -29,12 +29,6 @@ def write_parts(folder, parts, extension_arguments=""):
     sources = ["module.cpp", *(f"{name}.cpp" for name in parts)]
     (folder / "setup.py").write_text(setup.replace("['module.cpp']", f"{sources}, {extension_arguments}"))
     return folder
-
-
-def write_abi3(folder, **options):
-    limited = "options={'bdist_wheel': {'py_limited_api': 'cp312'}}"
-    setup = write_package(folder, "demo", setup_arguments=limited, **options) / "setup.py"
-    setup.write_text(setup.read_text().replace("['module.cpp']", "['module.cpp'], py_limited_api=True"))
 
 
 def attempts(builder):

@@ -110,6 +110,16 @@ def test_a_backup_is_a_yard_and_later_ones_copy_only_what_changed(wheelyard, yar
     assert whole_wheels(wheelyard.folder / "second.db") == {new}
 
 
+def test_checking_a_backup_leaves_it_as_it_is(wheelyard):
+    stock(wheelyard)
+    wheelyard.run("backup", "copy/")
+    before = files_in(wheelyard.folder / "copy")
+    for name in ("copy", "copy/yard.db"):
+        assert wheelyard.json("check", name)["wheels"] == 1
+    assert files_in(wheelyard.folder / "copy") == before
+    assert "yard.db" in wheelyard.run("check", "wheels-0", status=2).stderr
+
+
 def test_a_backup_overwrites_nothing_but_its_own_past(wheelyard, yard):
     folder = wheelyard.folder
     stock(wheelyard)

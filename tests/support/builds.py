@@ -61,6 +61,12 @@ def write_package(folder, name, before_setup="", code="", answer="42", setup_arg
     return folder
 
 
+def write_abi3(folder, **options):
+    limited = "options={'bdist_wheel': {'py_limited_api': 'cp312'}}"
+    setup = write_package(folder, "demo", setup_arguments=limited, **options) / "setup.py"
+    setup.write_text(setup.read_text().replace("['module.cpp']", "['module.cpp'], py_limited_api=True"))
+
+
 def matrix(*packages, torch="2.6", python="3.12", top=""):
     """Each package is the inside of a YAML flow map; its version is 1.0."""
     entries = "".join(f"  - {{versions: [1.0], {package}}}\n" for package in packages)
