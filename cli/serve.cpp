@@ -80,10 +80,13 @@ class Builds {
       queued_at_ = Clock::now();
     }
     // A cell's tests may have changed while it was built.
-    for (const Cell& cell : scheduler_.tick(plan)) {
+    if (const std::vector<Cell> ended = scheduler_.tick(plan); !ended.empty()) {
       const auto work = load_work(yard_);
-      queue_backlog(yard_, {cell_status(cell, *plan, *load_shelf(yard_), *work)}, Priority::background,
-                    Retry::nothing);
+      const auto shelf = load_shelf(yard_);
+      std::vector<CellStatus> statuses;
+      statuses.reserve(ended.size());
+      for (const Cell& cell : ended) statuses.push_back(cell_status(cell, *plan, *shelf, *work));
+      queue_backlog(yard_, statuses, Priority::background, Retry::nothing);
     }
     progress_.print_news();
   }

@@ -55,6 +55,21 @@ def test_pythons_share_only_the_objects_that_hold_no_trace_of_one(builder):
     assert "wheelyard: cached: neutral.cpp\n" in builder.run("logs", second["cell"]).stdout
 
 
+def test_an_object_is_shared_though_each_python_compiles_in_its_own_folder(builder):
+    """As torch's BuildExtension does."""
+    elsewhere = """
+        import os, subprocess, sys, sysconfig
+        os.makedirs(sys.implementation.cache_tag, exist_ok=True)
+        command = ["g++", "-I" + sysconfig.get_path("include"), "-c", os.path.abspath("neutral.cpp"), "-o", "n.o"]
+        subprocess.run(command, cwd=sys.implementation.cache_tag, check=True)
+    """
+    folder = write_package(builder.folder / "demo", "demo", elsewhere)
+    (folder / "neutral.cpp").write_text(PARTS["neutral"])
+    builder.write_matrix(matrix(plain("demo"), python="3.12, 3.13"))
+    builder.run("build")
+    assert [compiled(attempt) for attempt in attempts(builder)] == [2, 1]
+
+
 def test_a_change_compiles_what_it_touches_and_no_more(builder):
     parts = {"value": "#include <value.h>\nint value() { return VALUE + EXTRA; }\n", "other": "int other;\n"}
     folder = write_parts(builder.folder / "demo", parts, "include_dirs=['first', 'second']")

@@ -5,6 +5,7 @@ ccache goes by the headers that were read, so it misses for each Python. This go
 
 from __future__ import annotations
 
+import os
 import subprocess
 import sys
 import tempfile
@@ -34,7 +35,8 @@ def compile_whole(command: list[str]) -> int:
 
 def compile_in_steps(asked: call.Call, steps: Steps, units: list[Unit]) -> int:
     def key_of(units: list[Unit]) -> str:
-        setting = [rules()["toolchain_id"], asked.compiler, str(Path.cwd()), asked.source, *asked.flags]
+        # Not the working folder, which torch names after the Python.
+        setting = [rules()["toolchain_id"], asked.compiler, os.path.abspath(asked.source), *asked.flags]
         return digest_of([*setting, *(unit.digest() for unit in units)])
 
     def make(units: list[Unit], key: str, is_trial: bool) -> int:
