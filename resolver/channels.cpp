@@ -6,30 +6,36 @@
 
 namespace wheelyard {
 
-Channels arrange_channels(const Plan& plan, const Shelf& shelf) {
+Channels list_channels(const Plan& plan, const Shelf& shelf) {
   Channels channels;
-  for (const Spec& spec : plan.specs()) channels.try_emplace(spec.cell.flavour);
+  for (const Spec& spec : plan.specs()) channels.insert(spec.cell.flavour);
   if (plan.matrix().on_demand) {
-    for (const TorchBuild& build : plan.catalogue().builds) channels.try_emplace(build.flavour);
+    for (const TorchBuild& build : plan.catalogue().builds) channels.insert(build.flavour);
   }
-  for (const Fit& fit : shelf.fits()) channels[fit.cell.flavour][fit.cell.package].push_back(fit.wheel);
-  for (auto& [flavour, channel] : channels) {
-    for (auto& [package, wheels] : channel) {
-      std::sort(wheels.begin(), wheels.end(), [](const auto& a, const auto& b) {
-        return a->name.version != b->name.version ? a->name.version < b->name.version : a->id < b->id;
-      });
-      const auto same = [](const auto& a, const auto& b) { return a->id == b->id; };
-      wheels.erase(std::unique(wheels.begin(), wheels.end(), same), wheels.end());
-    }
-  }
+  for (const Fit& fit : shelf.fits()) channels.insert(fit.cell.flavour);
   return channels;
+}
+
+Channel arrange_channel(const Flavour& flavour, std::span<const Fit> fits) {
+  Channel channel;
+  for (const Fit& fit : fits) {
+    if (fit.cell.flavour == flavour) channel[fit.cell.package].push_back(fit.wheel);
+  }
+  for (auto& [package, wheels] : channel) {
+    std::sort(wheels.begin(), wheels.end(), [](const auto& a, const auto& b) {
+      return a->name.version != b->name.version ? a->name.version < b->name.version : a->id < b->id;
+    });
+    const auto same = [](const auto& a, const auto& b) { return a->id == b->id; };
+    wheels.erase(std::unique(wheels.begin(), wheels.end(), same), wheels.end());
+  }
+  return channel;
 }
 
 std::string explain_unknown_channel(std::string_view flavour, const Channels& channels) {
   std::string text = "this yard has no channel for " + quote(flavour);
   if (channels.empty()) return text + ", nor any other: its matrix plans no cell and it has no wheel\n";
   Strings names;
-  for (const auto& [known, channel] : channels) names.push_back(known.str());
+  for (const Flavour& known : channels) names.push_back(known.str());
   if (const auto nearest = nearest_spelling(flavour, names))
     text += fmt::format("; the nearest is {}", *nearest);
   return fmt::format("{}\nIts channels:\n  /whl/torch-{}/\n", text, join(names, "/\n  /whl/torch-"));

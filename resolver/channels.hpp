@@ -1,6 +1,8 @@
 // The shelf arranged as installers see it: by flavour, then by project.
 #pragma once
 
+#include <set>
+
 #include "core/plan.hpp"
 #include "core/shelf.hpp"
 
@@ -8,10 +10,12 @@ namespace wheelyard {
 
 using Wheels = std::vector<std::shared_ptr<const Wheel>>;  // each once, by version and then oldest first
 using Channel = std::map<PackageName, Wheels>;
-using Channels = std::map<Flavour, Channel>;
+using Channels = std::set<Flavour>;
 
 // A channel exists if its flavour is planned, has a wheel or, with `on_demand`, is in the catalogue.
-Channels arrange_channels(const Plan& plan, const Shelf& shelf);
+Channels list_channels(const Plan& plan, const Shelf& shelf);
+// From those of the fits that are for this flavour.
+Channel arrange_channel(const Flavour& flavour, std::span<const Fit> fits);
 
 // The body of a 404 for a flavour, as typed, that has no channel.
 std::string explain_unknown_channel(std::string_view flavour, const Channels& channels);

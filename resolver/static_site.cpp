@@ -10,7 +10,8 @@ namespace wheelyard {
 std::map<std::string, std::string> static_pages(const Shelf& shelf) {
   std::map<std::string, std::string> pages;
   std::string anchors;
-  for (const auto& [flavour, channel] : arrange_channels(Plan(), shelf)) {
+  for (const Flavour& flavour : list_channels(Plan(), shelf)) {
+    const Channel channel = arrange_channel(flavour, shelf.fits());
     const std::string name = "torch-" + flavour.str();
     const std::string folder = "whl/" + name;
     pages[folder + ".html"] = find_links_page(flavour, channel, "../");

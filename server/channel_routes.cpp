@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include <fmt/core.h>
 
 #include "resolver/escape.hpp"
@@ -8,7 +10,7 @@
 namespace wheelyard {
 namespace {
 
-using ChannelHandler = std::function<Response(Edition&, const Flavour&, const Channel&)>;
+using ChannelHandler = std::function<Response(Edition&, const Flavour&)>;
 
 // `name` is "torch-FLAVOUR".
 Response with_channel(std::string_view name, Context& context, const ChannelHandler& handler) {
@@ -20,16 +22,16 @@ Response with_channel(std::string_view name, Context& context, const ChannelHand
   const auto flavour = Flavour::parse(name);
   const auto found = flavour ? channels.find(*flavour) : channels.end();
   if (found == channels.end()) return repeatable(text_response(404, explain_unknown_channel(name, channels)));
-  if (!prefixed)
-    return text_response(404, fmt::format("that channel is at /whl/torch-{}/", found->first.str()));
-  return repeatable(handler(*edition, found->first, found->second));
+  if (!prefixed) return text_response(404, fmt::format("that channel is at /whl/torch-{}/", found->str()));
+  return repeatable(handler(*edition, *found));
 }
 
 Response find_links(const Request& request, std::string_view name, Context& context) {
-  return with_channel(name, context, [&](Edition& edition, const Flavour& flavour, const Channel& channel) {
+  return with_channel(name, context, [&](Edition& edition, const Flavour& flavour) {
     const std::string root = request.root();
-    const RenderedPage& page =
-        edition.page(root + flavour.str(), [&] { return find_links_page(flavour, channel, root); });
+    const RenderedPage& page = edition.page(root + flavour.str(), [&] {
+      return find_links_page(flavour, arrange_channel(flavour, edition.shelf().fits()), root);
+    });
     return page_response(request, page, content_type(PageFormat::html));
   });
 }
@@ -63,25 +65,26 @@ Response show_channel_alias(const Request& request, Context& context) {
 }
 
 Response list_projects(const Request& request, Context& context) {
-  const auto list = [&](Edition& edition, const Flavour& flavour, const Channel& channel) {
-    return simple_page(request, edition, flavour.str(),
-                       [&](PageFormat format) { return project_list_page(flavour, channel, format); });
+  const auto list = [&](Edition& edition, const Flavour& flavour) {
+    return simple_page(request, edition, flavour.str(), [&](PageFormat format) {
+      return project_list_page(flavour, arrange_channel(flavour, edition.shelf().fits()), format);
+    });
   };
   return with_channel(request.captures.at("channel"), context, list);
 }
 
 // A project without files is a 404, since an empty page would hide every other index's files from uv.
 Response show_project(const Request& request, Context& context) {
-  const auto show = [&](Edition& edition, const Flavour& flavour, const Channel& channel) {
+  const auto show = [&](Edition& edition, const Flavour& flavour) {
     const std::string& typed = request.captures.at("project");
     const auto package = PackageName::parse(typed);
-    const auto project = package ? channel.find(*package) : channel.end();
-    if (project == channel.end()) {
+    const auto fits = package ? edition.shelf().fits_of(*package) : std::span<const Fit>();
+    if (std::ranges::none_of(fits, [&](const Fit& fit) { return fit.cell.flavour == flavour; })) {
       return text_response(
           404, fmt::format("the channel for torch {} has no wheel of {}", flavour.str(), quote(typed)));
     }
     return simple_page(request, edition, flavour.str() + "/" + package->str(), [&](PageFormat format) {
-      return project_page(*package, project->second, format, request.root());
+      return project_page(*package, arrange_channel(flavour, fits).at(*package), format, request.root());
     });
   };
   return with_channel(request.captures.at("channel"), context, show);

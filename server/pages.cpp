@@ -5,7 +5,7 @@
 namespace wheelyard {
 
 Edition::Edition(std::shared_ptr<const Plan> plan, std::shared_ptr<const Shelf> shelf)
-    : plan_(std::move(plan)), shelf_(std::move(shelf)), channels_(arrange_channels(*plan_, *shelf_)) {}
+    : plan_(std::move(plan)), shelf_(std::move(shelf)), channels_(list_channels(*plan_, *shelf_)) {}
 
 const RenderedPage& Edition::page(const std::string& key, const std::function<std::string()>& render) {
   {

@@ -18,6 +18,7 @@ class Edition {
     return plan_.get() == &plan && shelf_.get() == &shelf;
   }
   const Channels& channels() const { return channels_; }
+  const Shelf& shelf() const { return *shelf_; }
   // Renders the page the first time. Keys must come from what exists, not from what a request spells,
   // or the cache has no bound.
   const RenderedPage& page(const std::string& key, const std::function<std::string()>& render);

@@ -30,7 +30,7 @@ Response describe_yard(const Request&, Context& context) {
   const Matrix& matrix = plan->matrix();
 
   Strings flavours;
-  for (const auto& [flavour, channel] : arrange_channels(*plan, *shelf)) flavours.push_back(flavour.str());
+  for (const Flavour& flavour : list_channels(*plan, *shelf)) flavours.push_back(flavour.str());
   std::set<PackageName> named;
   for (const Package& package : matrix.packages) named.insert(package.name);
   Json packages = Json::array();

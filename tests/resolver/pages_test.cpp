@@ -19,13 +19,12 @@ TEST(Channels, ExistWhenPlannedStockedOrOnDemand) {
       "axes: {torch: [2.6], python: [3.12], arch: [x86_64]}\npackages: [{name: demo, versions: [1.0]}]\n";
   Stock stock(matrix);
   stock.add("other/1.0/2.8.0+cu128/cp312/x86_64");
-  const Channels channels = arrange_channels(stock.plan, stock.shelf());
+  const Channels channels = list_channels(stock.plan, stock.shelf());
   EXPECT_EQ(explain_unknown_channel("2.6.0+cu121", channels),
             "this yard has no channel for " + quote("2.6.0+cu121") +
                 "; the nearest is 2.6.0+cu124\n"
                 "Its channels:\n  /whl/torch-2.6.0+cu124/\n  /whl/torch-2.8.0+cu128/\n");
-  EXPECT_TRUE(
-      arrange_channels(Stock(matrix + "on_demand: true\n").plan, {}).contains(flavour("2.7.1+cu118")));
+  EXPECT_TRUE(list_channels(Stock(matrix + "on_demand: true\n").plan, {}).contains(flavour("2.7.1+cu118")));
 }
 
 TEST(Channels, ListAWheelOnceThoughItFitsSeveralCells) {
@@ -34,7 +33,7 @@ TEST(Channels, ListAWheelOnceThoughItFitsSeveralCells) {
   stock.add("demo/1.0/2.8.0+cu128/cp312/x86_64");
   stock.fits.push_back(stock.fits.front());
   stock.fits.back().cell.python.minor = 13;
-  EXPECT_EQ(arrange_channels(stock.plan, stock.shelf()).begin()->second.begin()->second.size(), 2U);
+  EXPECT_EQ(arrange_channel(flavour("2.8.0+cu128"), stock.fits).begin()->second.size(), 2U);
 }
 
 TEST(IndexPages, KeepTextAsText) {
