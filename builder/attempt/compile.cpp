@@ -103,7 +103,8 @@ Compiled compile(Workshop& workshop, const Order& order, const FetchedSource& so
   require_success(result);
   Compiled compiled{result.at("wheel").get<std::string>()};
   // The package's code could have written the result, so only known names are taken from it.
-  for (const char* name : {"cached", "device_code", "joined", "precompiled_header", "without_python"}) {
+  for (const char* name :
+       {"cached", "device_code", "joined", "machine_code", "precompiled_header", "without_python"}) {
     const int files = result.value("shortcuts", Json::object()).value(name, 0);
     if (files > 0) compiled.shortcuts[name] = files;
   }

@@ -148,17 +148,18 @@ def test_device_code_is_shared_while_the_device_s_program_is_the_same(builder):
     (folder / "setup.py").write_text(setup.replace("['module.cpp']", f"['module.cpp'], {links}"))
     (folder / "kernel.cu").write_text(KERNEL)
 
-    def build(in_header, on_host, on_device):
+    def build(in_header, on_host, on_device, standard=17):
         (folder / "host.h").write_text(f"#define IN_HEADER {in_header}\n")
-        flags = f"-Xcompiler=-DON_HOST={on_host},-DON_DEVICE={on_device}"
+        flags = f"-std=c++{standard} -Xcompiler=-DON_HOST={on_host},-DON_DEVICE={on_device}"
         env = f"env: {{NVCC_APPEND_FLAGS: '{flags}'}}, gpus: [8.0, 9.0+PTX]"
         builder.write_matrix(matrix(plain("demo", f"{answers(in_header + on_host)}, {env}")))
         builder.run("build")
         (attempt,) = attempts(builder)
         assert f", {on_device};" in builder.run("logs", attempt["cell"]).stdout
-        return "device_code" in attempt["shortcuts"]
+        return attempt["shortcuts"].keys() & {"device_code", "machine_code"}
 
     assert not build(10, 1, 111)
-    assert build(10, 2, 111)
+    assert build(10, 2, 111) == {"device_code"}
+    assert build(10, 2, 111, standard=20) == {"machine_code"}
     assert not build(10, 2, 222)
     assert not build(20, 2, 222), "a header that only the host's pass reads has changed"

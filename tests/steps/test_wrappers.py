@@ -107,6 +107,14 @@ def test_device_code_is_known_by_its_program_and_not_by_its_place():
     assert not device_code.describes(b"void k(int);", b".entry k(")
 
 
+def test_ptx_is_known_by_all_but_its_line_numbers():
+    ptx = b"{\n\t.local .b8 d[8];\n\t.loc\t10 129 7\n\tmov.u32 %r2, 111;\n}"
+    known = device_code.ptx_identity(ptx)
+    assert device_code.ptx_identity(ptx.replace(b"129", b"130")) == known
+    for old, new in [(b"111", b"112"), (b"d[8]", b"d[4]")]:
+        assert device_code.ptx_identity(ptx.replace(old, new)) != known
+
+
 def test_joining_keeps_every_object_and_each_language_apart():
     build = "build a.o: compile /a.cpp\nbuild b.o: compile /b.cpp\nbuild k.o: cuda_compile /k.cu\n"
     joined, sources, files = ninja_wrapper.joined_build(build, Path("/j"), jobs=8)

@@ -14,6 +14,7 @@ LINE_MARKER = re.compile(rb"^#(?:line)? \d+.*\n", re.MULTILINE)
 # These names count the lines or the declarations that came before, the host's included.
 COUNTED_NAME = re.compile(rb"\b(__cuda_local_var_\d+_|__T\d+)")
 DEFINITION = re.compile(rb"void (\w+)\([^;{]*\{")
+PTX_LINE = re.compile(rb"\n\t\.loc\t[^\n]*")
 KERNEL = re.compile(rb"\.entry (\w+)")
 
 
@@ -22,6 +23,11 @@ def identity(program: bytes, stub: bytes) -> str:
     numbers: dict[bytes, int] = {}
     renamed = COUNTED_NAME.sub(lambda name: b"@%d@" % numbers.setdefault(name[0], len(numbers)), program)
     return digest_of(LINE_MARKER.sub(b"", text) for text in (renamed, stub))
+
+
+def ptx_identity(ptx: bytes) -> str:
+    """Programs that differ, as under two C++ standards, often end as the same instructions."""
+    return digest_of([PTX_LINE.sub(b"", ptx)])
 
 
 def describes(program: bytes, ptx: bytes) -> bool:

@@ -101,13 +101,13 @@ class NvccSteps:
         try:
             self.run(self.script.front_end)
             with ThreadPoolExecutor(len(self.script.targets)) as pool:
-                shared = list(
+                shortcuts = set(
                     pool.map(lambda target: self.make_target(target, own_files), self.script.targets)
                 )
             for command in self.script.finish:
                 self.run([*command, *rules()["tuning"]] if "-c" in command else command)
-            if any(shared):
-                record("device_code", self.call.source)
+            for shortcut in shortcuts - {""}:
+                record(shortcut, self.call.source)
         except Failed as failure:
             status = failure.status
         if not is_trial or status == 0 or status > 128:
@@ -123,28 +123,44 @@ class NvccSteps:
             f"_{name[:8]}_2_cu_{name[8:16]}"
         )
 
-    def make_target(self, commands: list[Command], own_files: str) -> bool:
-        """Returns whether another torch's build had made the same code."""
-        cicc = commands[0]
-        words = (word.replace(str(self.folder), "") for command in commands for word in command)
-        setting = digest_of([rules()["compilers_id"], own_files, *words])
-        outputs = [value_of("-o", command) for command in commands]
-        program, stub = (
-            Path(value_of(option, cicc)) for option in ("--gen_device_file_name", "--stub_file_name")
+    def setting_of(self, command: Command, own_files: str) -> str:
+        """The package's files count, so that line information for them is never another version's."""
+        words = (word.replace(str(self.folder), "") for word in command)
+        return digest_of([rules()["compilers_id"], own_files, *words])
+
+    def make_target(self, commands: list[Command], own_files: str) -> str:
+        """Returns the shortcut that another torch's build made possible, if any."""
+        cicc, *assemblers = commands
+        has_shared_ptx = self.make_ptx(cicc, own_files)
+        ptx = device_code.ptx_identity(Path(value_of("-o", cicc)).read_bytes())
+        shared = [self.make_machine_code(ptxas, own_files, ptx) for ptxas in assemblers]
+        return "device_code" if has_shared_ptx else "machine_code" if any(shared) else ""
+
+    def make_ptx(self, cicc: Command, own_files: str) -> bool:
+        setting = self.setting_of(cicc, own_files)
+        ptx, program, stub = (
+            Path(value_of(option, cicc)) for option in ("-o", "--gen_device_file_name", "--stub_file_name")
         )
 
-        def keys() -> list[str]:
-            identity = device_code.identity(program.read_bytes(), (self.folder / stub).read_bytes())
-            return [digest_of([setting, identity, Path(output).name]) for output in outputs]
+        def key() -> str:
+            return digest_of(
+                [setting, device_code.identity(program.read_bytes(), (self.folder / stub).read_bytes())]
+            )
 
         if store.has(setting):
             self.run([*cicc, "-lto", "-olto", f"{program}.ltoir"])  # stops soon after the front end
-            if all(map(store.fetch, keys(), outputs)):
+            if store.fetch(key(), ptx):
                 return True
-        for command in commands:
-            self.run(command)
-        if program.exists() and device_code.describes(program.read_bytes(), Path(outputs[0]).read_bytes()):
-            for key, output in zip(keys(), outputs):
-                store.keep(key, output)
+        self.run(cicc)
+        if program.exists() and device_code.describes(program.read_bytes(), ptx.read_bytes()):
+            store.keep(key(), ptx)
             store.keep(setting)
+        return False
+
+    def make_machine_code(self, ptxas: Command, own_files: str, ptx_identity: str) -> bool:
+        key, cubin = digest_of([self.setting_of(ptxas, own_files), ptx_identity]), value_of("-o", ptxas)
+        if store.fetch(key, cubin):
+            return True
+        self.run(ptxas)
+        store.keep(key, cubin)
         return False

@@ -19,6 +19,7 @@ const SHORTCUTS = {
   without_python: "shared between Pythons",
   precompiled_header: "with a precompiled header",
   device_code: "with reused device code",
+  machine_code: "with reused machine code",
 };
 const OUTCOME_MARKS = { succeeded: "ready", interrupted: "stale", cancelled: "unbuilt" };
 
