@@ -4,15 +4,27 @@
 #include <array>
 #include <utility>
 
+#include <boost/asio/io_context.hpp>
+#include <boost/asio/ip/tcp.hpp>
 #include <boost/asio/post.hpp>
+#include <boost/asio/steady_timer.hpp>
+#include <boost/asio/thread_pool.hpp>
 #include <fmt/core.h>
 #include <unistd.h>
 
 #include "core/log.hpp"
 #include "server/wire.hpp"
 
-namespace wheelyard::net {
+namespace wheelyard {
 namespace {
+
+namespace asio = boost::asio;
+using Clock = std::chrono::steady_clock;
+using ErrorCode = boost::system::error_code;
+using Executor = asio::io_context::executor_type;
+using Tcp = asio::ip::tcp;
+using Socket = asio::basic_stream_socket<Tcp, Executor>;
+using Timer = asio::basic_waitable_timer<Clock, asio::wait_traits<Clock>, Executor>;
 
 // Large blocks are faster, but a crowd of slow clients must not hold one each.
 constexpr int kStreamsWithLargeBlocks = 32;
@@ -39,11 +51,17 @@ class Counted {
   const std::int64_t amount_;
 };
 
+Response busy(std::string_view what) {
+  Response response = text_response(503, fmt::format("The yard has too many {}; try again shortly.", what));
+  response.headers.emplace_back("Retry-After", "5");
+  return response;
+}
+
 // One client. It lives while an operation of its own is pending, and runs on one thread but for the two
 // functions that are marked otherwise.
 class Connection : public std::enable_shared_from_this<Connection> {
  public:
-  Connection(Socket socket, Shared& shared, Workers& workers)
+  Connection(Socket socket, TransportCommons& shared, Workers& workers)
       : socket_(std::move(socket)),
         executor_(socket_.get_executor()),
         timer_(executor_),
@@ -257,7 +275,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
   Socket socket_;
   const Executor executor_;
   Timer timer_;
-  Shared& shared_;
+  TransportCommons& shared_;
   Workers& workers_;
   std::optional<Link> link_;
   std::string client_;
@@ -284,19 +302,25 @@ class Connection : public std::enable_shared_from_this<Connection> {
   std::int64_t streamed_ = 0;
 };
 
+// A client that expects TLS is only closed on: a handshake is work, and the yard has too much.
+void turn_away(int descriptor, const TransportCommons& shared) {
+  const Response response = busy("connections");
+  if (!shared.identity) Link(descriptor, {}).write(response_head(response, false), response.text());
+  ::close(descriptor);
+}
+
 }  // namespace
 
-Response busy(std::string_view what) {
-  Response response = text_response(503, fmt::format("The yard has too many {}; try again shortly.", what));
-  response.headers.emplace_back("Retry-After", "5");
-  return response;
+void serve_client(int descriptor, bool ipv6, asio::io_context& loop, TransportCommons& shared,
+                  Workers& workers) {
+  Socket socket(loop.get_executor());
+  ErrorCode error;
+  if (shared.traffic.connections >= shared.limits.connections ||
+      socket.assign(ipv6 ? Tcp::v6() : Tcp::v4(), descriptor, error)) {
+    return turn_away(descriptor, shared);
+  }
+  asio::post(
+      loop, [client = std::make_shared<Connection>(std::move(socket), shared, workers)] { client->start(); });
 }
 
-void serve_client(Socket socket, Shared& shared, Workers& workers) {
-  const Executor executor = socket.get_executor();
-  asio::post(executor, [client = std::make_shared<Connection>(std::move(socket), shared, workers)] {
-    client->start();
-  });
-}
-
-}  // namespace wheelyard::net
+}  // namespace wheelyard

@@ -1,26 +1,18 @@
-// One client's requests and answers. Only this and the transport see Asio.
+// One client's requests and answers. For the transport alone.
 #pragma once
-
-#include <boost/asio/io_context.hpp>
-#include <boost/asio/ip/tcp.hpp>
-#include <boost/asio/steady_timer.hpp>
-#include <boost/asio/thread_pool.hpp>
 
 #include "server/page_files.hpp"
 #include "server/transport.hpp"
 
-namespace wheelyard::net {
+namespace boost::asio {
+class io_context;
+class thread_pool;
+}  // namespace boost::asio
 
-namespace asio = boost::asio;
-using Clock = std::chrono::steady_clock;
-using ErrorCode = boost::system::error_code;
-using Executor = asio::io_context::executor_type;
-using Tcp = asio::ip::tcp;
-using Socket = asio::basic_stream_socket<Tcp, Executor>;
-using Timer = asio::basic_waitable_timer<Clock, asio::wait_traits<Clock>, Executor>;
+namespace wheelyard {
 
 // What all connections have in common.
-struct Shared {
+struct TransportCommons {
   Service service;
   Traffic& traffic;
   TransportLimits limits;
@@ -33,14 +25,13 @@ struct Shared {
 
 // Two pools, so that no page waits in line behind the blocks of downloads.
 struct Workers {
-  asio::thread_pool handlers;
-  asio::thread_pool readers;
+  boost::asio::thread_pool& handlers;
+  boost::asio::thread_pool& readers;
 };
 
-// A 503 that says what there are too many of.
-Response busy(std::string_view what);
+// Takes the socket and returns at once. The connection goes on in `loop` until either end closes it; past the
+// limit of connections, it is turned away.
+void serve_client(int descriptor, bool ipv6, boost::asio::io_context& loop, TransportCommons& shared,
+                  Workers& workers);
 
-// Returns at once. The connection goes on in its socket's thread until either end closes it.
-void serve_client(Socket socket, Shared& shared, Workers& workers);
-
-}  // namespace wheelyard::net
+}  // namespace wheelyard

@@ -7,19 +7,25 @@
 #include <utility>
 
 #include <boost/asio/executor_work_guard.hpp>
+#include <boost/asio/io_context.hpp>
+#include <boost/asio/ip/tcp.hpp>
 #include <boost/asio/post.hpp>
+#include <boost/asio/steady_timer.hpp>
+#include <boost/asio/thread_pool.hpp>
 #include <fmt/core.h>
 #include <unistd.h>
 
 #include "builder/schedule/machine.hpp"
 #include "core/log.hpp"
 #include "server/connection.hpp"
-#include "server/wire.hpp"
 
 namespace wheelyard {
 namespace {
 
-using namespace net;
+namespace asio = boost::asio;
+using Clock = std::chrono::steady_clock;
+using ErrorCode = boost::system::error_code;
+using Tcp = asio::ip::tcp;
 
 // Descriptors that connections leave for the yard and for builds.
 constexpr int kSpareFiles = 256;
@@ -27,7 +33,7 @@ constexpr int kSpareFiles = 256;
 // One thread and its sockets, which therefore need no locks.
 struct Loop {
   asio::io_context context{1};
-  asio::executor_work_guard<Executor> guard{context.get_executor()};
+  asio::executor_work_guard<asio::io_context::executor_type> guard{context.get_executor()};
   std::thread thread;
 
   void run() {
@@ -45,28 +51,22 @@ struct Loop {
   }
 };
 
-// A client that expects TLS is only closed on: a handshake is work, and the yard has too much.
-void turn_away(int descriptor, const Shared& shared) {
-  const Response response = busy("connections");
-  if (!shared.identity) Link(descriptor, {}).write(response_head(response, false), response.text());
-  ::close(descriptor);
-}
-
 }  // namespace
 
 struct Transport::State {
-  Shared shared;
+  TransportCommons shared;
   const size_t cores = this_machine().cores;
   std::deque<Loop> loops{std::min<size_t>(cores, 8)};
-  Workers workers{asio::thread_pool(std::clamp<size_t>(cores, 4, 16)),
-                  asio::thread_pool(std::clamp<size_t>(cores, 2, 16))};
-  asio::basic_socket_acceptor<Tcp, Executor> acceptor{loops.front().context.get_executor()};
-  Timer pause{acceptor.get_executor()};
+  asio::thread_pool handlers{std::clamp<size_t>(cores, 4, 16)};
+  asio::thread_pool readers{std::clamp<size_t>(cores, 2, 16)};
+  Workers workers{handlers, readers};
+  Tcp::acceptor acceptor{loops.front().context};
+  asio::steady_timer pause{loops.front().context};
   Tcp::endpoint endpoint;
   size_t accepted = 0;
 
   void await_clients() {
-    acceptor.async_wait(Socket::wait_read, [this](ErrorCode) { accept_clients(); });
+    acceptor.async_wait(Tcp::acceptor::wait_read, [this](ErrorCode) { accept_clients(); });
   }
 
   void accept_clients() {
@@ -74,17 +74,8 @@ struct Transport::State {
     int descriptor = -1;
     while ((descriptor = accept4(acceptor.native_handle(), nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK)) >=
            0) {
-      if (shared.traffic.connections >= shared.limits.connections) {
-        turn_away(descriptor, shared);
-        continue;
-      }
-      Socket socket(loops[accepted++ % loops.size()].context.get_executor());
-      ErrorCode error;
-      if (socket.assign(endpoint.protocol(), descriptor, error)) {
-        turn_away(descriptor, shared);
-        continue;
-      }
-      serve_client(std::move(socket), shared, workers);
+      serve_client(descriptor, endpoint.address().is_v6(), loops[accepted++ % loops.size()].context, shared,
+                   workers);
     }
     if (errno == EAGAIN) return await_clients();
     // Out of descriptors or memory: trying again at once would spin.
@@ -110,7 +101,7 @@ Transport::Transport(const Address& address, Service service, Traffic& traffic, 
 }
 
 Transport::~Transport() {
-  Shared& shared = state_->shared;
+  TransportCommons& shared = state_->shared;
   shared.stopping = true;
   asio::post(state_->acceptor.get_executor(), [this] { state_->acceptor.close(); });
   const auto deadline = Clock::now() + shared.limits.grace;
@@ -121,8 +112,8 @@ Transport::~Transport() {
     loop.context.stop();
     loop.thread.join();
   }
-  state_->workers.handlers.join();
-  state_->workers.readers.join();
+  state_->handlers.join();
+  state_->readers.join();
 }
 
 int Transport::port() const {

@@ -60,7 +60,7 @@ def test_an_object_is_shared_though_each_python_compiles_in_its_own_folder(build
     elsewhere = """
         import os, subprocess, sys, sysconfig
         os.makedirs(sys.implementation.cache_tag, exist_ok=True)
-        command = ["g++", "-I" + sysconfig.get_path("include"), "-c", os.path.abspath("neutral.cpp"), "-o", "n.o"]
+        command = ["g++", "-I" + sysconfig.get_path("include"), "-c", "../neutral.cpp", "-o", "neutral.o"]
         subprocess.run(command, cwd=sys.implementation.cache_tag, check=True)
     """
     folder = write_package(builder.folder / "demo", "demo", elsewhere)
