@@ -3,14 +3,10 @@
 
 #include "builder/schedule/executor.hpp"
 #include "builder/schedule/machine.hpp"
+#include "cli/amounts.hpp"
 #include "cli/sandbox_options.hpp"
 
 namespace wheelyard {
-
-// These throw InputError.
-void require_range(const char* flag, int value, int least, int most);
-std::int64_t read_size(std::string_view flag, const std::string& text);
-std::int64_t read_cache_budget(const std::string& text);  // a bare number is in GB
 
 // Marks a yard's containers and Jobs. A copy of a yard has its id, and must not take those for leftovers.
 std::string owner_label(const Yard& yard);

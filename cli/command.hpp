@@ -9,9 +9,15 @@
 
 namespace wheelyard {
 
+// For a value with a syntax of its own. `read` keeps it, or throws InputError.
+struct TextReader {
+  std::function<void(const std::string&)> read;
+  std::string shown_default;
+};
+
 struct Argument {
   std::string name;  // "--retry", "-f,--follow", or "SELECTOR" for a positional one
-  std::variant<bool*, int*, std::string*, Path*, Strings*> target;  // its value on entry is the default
+  std::variant<bool*, int*, std::string*, Path*, Strings*, TextReader> target;  // holds the default on entry
   std::string help;
   bool required = false;
 };

@@ -13,7 +13,8 @@ void ExecutorOptions::add_arguments(std::vector<Argument>& arguments) {
        {"--namespace", &space, "For kubernetes: where Jobs go, if not where the credentials say"},
        {"--pod-template", &pod_template, "For kubernetes: the PodTemplate that Jobs are made from"},
        {"--pod-cores", &limits.pod.cores, "For kubernetes: the most cores that a pod asks for"},
-       {"--pod-memory", &limits.pod.memory_mb, "For kubernetes: the most memory that a pod asks for, in MiB"},
+       mebibytes_argument("--pod-memory", limits.pod.memory_mb, 512,
+                          "For kubernetes: the most memory that a pod asks for"),
        {"--max-jobs", &limits.jobs, "For kubernetes: the most Jobs at once"}});
 }
 
@@ -26,7 +27,6 @@ void ExecutorOptions::check() const {
                      "add --executor kubernetes");
   }
   require_range("--pod-cores", limits.pod.cores, 1, 4096);
-  require_range("--pod-memory", limits.pod.memory_mb, 512, 100'000'000);
   require_range("--max-jobs", limits.jobs, 1, 100'000);
 }
 

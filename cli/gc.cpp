@@ -3,11 +3,10 @@
 
 #include "builder/cache/trim.hpp"
 #include "builder/import_scratch.hpp"
-#include "cli/build_options.hpp"
+#include "cli/amounts.hpp"
 #include "cli/survey.hpp"
 #include "core/error.hpp"
 #include "core/json.hpp"
-#include "core/quantity.hpp"
 #include "store/audit.hpp"
 #include "store/collect.hpp"
 
@@ -36,9 +35,7 @@ struct GcReport {
 
 std::optional<std::int64_t> age_option(std::string_view flag, const std::string& text) {
   if (text.empty()) return std::nullopt;
-  if (const auto seconds = parse_age(text)) return seconds;
-  throw InputError(fmt::format("{} {} is not a length of time", flag, quote(text)),
-                   "write it like 36h, 30d or 8w");
+  return read_seconds(flag, text);
 }
 
 Retention read_retention(const GcOptions& options) {

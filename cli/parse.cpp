@@ -20,9 +20,12 @@ struct AddArgument {
 
   CLI::Option* operator()(bool* flag) const { return app.add_flag(argument.name, *flag, argument.help); }
   CLI::Option* operator()(Strings* list) const { return app.add_option(argument.name, *list, argument.help); }
+  CLI::Option* operator()(const TextReader& reader) const {
+    return app.add_option_function<std::string>(argument.name, reader.read, argument.help)
+        ->default_str(reader.shown_default);
+  }
   CLI::Option* operator()(Path* path) const {
-    const auto set = [path](const std::string& text) { *path = text; };
-    return app.add_option_function<std::string>(argument.name, set, argument.help)->default_str(*path);
+    return (*this)(TextReader{[path](const std::string& text) { *path = text; }, *path});
   }
   template <typename Value>
   CLI::Option* operator()(Value* value) const {

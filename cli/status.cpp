@@ -5,6 +5,7 @@
 
 #include "builder/schedule/requests.hpp"
 #include "cli/survey.hpp"
+#include "core/log.hpp"
 #include "core/views.hpp"
 
 namespace wheelyard {
@@ -99,6 +100,9 @@ int show_status(const StatusOptions& options) {
   const CommonOptions& common = options.common;
   const auto yard = Yard::exists(common.data) ? std::make_unique<Yard>(common.data) : nullptr;
   const std::vector<CellStatus> statuses = survey_cells(common.matrix, yard.get(), options.selectors);
+  if (yard == nullptr && common.data != CommonOptions().data) {
+    log_warning("there is no yard in " + quote(common.data.string()) + "; check --data if there should be");
+  }
   if (common.json) {
     print_json(statuses);
   } else if (statuses.empty()) {

@@ -6,6 +6,7 @@
 #include "cli/survey.hpp"
 #include "core/error.hpp"
 #include "core/json.hpp"
+#include "core/log.hpp"
 #include "store/audit.hpp"
 #include "store/tokens.hpp"
 
@@ -23,6 +24,9 @@ int create(const TokenOptions& options) {
   if (!scope) {
     throw InputError("--scope " + quote(options.scope) + " is not a scope",
                      "give one of read, request and admin; each includes those before it");
+  }
+  if (!Yard::exists(options.data)) {
+    log_warning("there was no yard in " + quote(options.data.string()) + ", so this token is for a new one");
   }
   Yard yard(options.data);
   const std::string secret = create_token(yard, options.name, *scope, local_actor());

@@ -57,9 +57,8 @@ PastNeeds past_needs(const WorkRecord& work, const Cell& cell) {
 PodNeeds pod_needs(const Spec& spec, const Recipe& recipe, CurrentWheel wheel, const PastNeeds& past,
                    const NodeKinds& nodes, Capacity most) {
   const int minutes = recipe.cpu_minutes * std::max(1, static_cast<int>(spec.gpus.size()));
-  const int useful_cores = wheel == CurrentWheel::built ? 1
-                           : past.files > 0             ? past.files
-                                                        : minutes / kMinutesPerCore;
+  const int cores_to_build = past.files > 0 ? past.files : minutes / kMinutesPerCore;
+  const int useful_cores = wheel == CurrentWheel::built ? 1 : cores_to_build;
   const int expected_mb =
       past.memory_per_job_mb > 0 ? past.memory_per_job_mb * 5 / 4 : recipe.memory_per_job_mb;
   const int wanted_mb = std::max({expected_mb, 2 * past.killed_at_mb, kLeastPerJobMb});

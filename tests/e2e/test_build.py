@@ -120,14 +120,14 @@ def test_package_code_runs_unprivileged_offline_and_within_limits(builder, sandb
         return next(int(file.read_text()) for file in files if file.exists())
     """ + {
         "docker": """
-    assert limit("memory.max", "memory/memory.limit_in_bytes") == 3000 << 20
+    assert limit("memory.max", "memory/memory.limit_in_bytes") == 3 << 30
     assert limit("pids.max", "pids/pids.max") == 1024 + 64
     """,
         "bubblewrap": "assert resource.getrlimit(resource.RLIMIT_NPROC) == (1024 + 64, 1024 + 64)",
     }[sandbox]
     write_package(builder.folder / "demo", "demo", before_setup=checks)
     builder.write_matrix(matrix(plain("demo")))
-    said = builder.run("build", "--memory", "3000", "--cores", "1").stderr
+    said = builder.run("build", "--memory", "3GiB", "--cores", "1").stderr
     assert said.count("has no control groups") == (sandbox == "bubblewrap")
 
 

@@ -227,7 +227,7 @@ def test_a_build_that_hangs_is_stopped(builder):
     write_package(builder.folder / "slow", "slow", before_setup=deaf)
     builder.write_matrix(matrix(plain("slow")))
     builder.run("build", "--fetch-only")
-    assert "time limit of 1m00s" in builder.run("build", "--time-limit", "1", status=1).stdout
+    assert "time limit of 1m00s" in builder.run("build", "--time-limit", "60s", status=1).stdout
     assert_nothing_is_left(builder)
 
 

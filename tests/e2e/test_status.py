@@ -42,6 +42,7 @@ def test_looking_makes_no_yard(wheelyard):
     assert "other.yaml" in wheelyard.run("status", "--matrix", "other.yaml", status=2).stderr
     wheelyard.write_matrix(MATRIX)
     assert "3 cells: 0 green, 3 without a wheel" in wheelyard.run("status").stdout
+    assert "no yard in" in wheelyard.run("status", "--data", "yrad").stderr
     assert "did you mean the package demo?" in wheelyard.run("status", "deom", status=2).stderr
     for command in ("logs", "yank"):
         assert "there is no yard" in wheelyard.run(command, "demo", status=2).stderr

@@ -24,7 +24,7 @@ def test_a_token_is_shown_once_and_stored_hashed(wheelyard):
 
 def test_wrong_input_is_named(wheelyard):
     assert "no yard" in wheelyard.run("token", "list", status=2).stderr
-    wheelyard.run("token", "create", "ci")
+    assert "a new one" in wheelyard.run("token", "create", "ci").stderr
     assert "already" in wheelyard.run("token", "create", "ci", status=2).stderr
     assert "cannot name a token" in wheelyard.run("token", "create", "a b", status=2).stderr
     assert (
