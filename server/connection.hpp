@@ -4,10 +4,12 @@
 #include "server/page_files.hpp"
 #include "server/transport.hpp"
 
+// NOLINTBEGIN(readability-identifier-naming): Asio's names
 namespace boost::asio {
 class io_context;
 class thread_pool;
 }  // namespace boost::asio
+// NOLINTEND(readability-identifier-naming)
 
 namespace wheelyard {
 
