@@ -12,8 +12,9 @@ import os
 import subprocess
 import tempfile
 import time
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
+from typing import TextIO
 
 ROOT = Path(__file__).resolve().parents[2]
 TORCH, CUDA, GPU = "2.6.0", "12.4", "9.0"
@@ -49,16 +50,18 @@ class Cost:
 
 
 class Bench:
-    def __init__(self, name: str, program: Path, toolchains: Path, folder: Path, log: Path) -> None:
+    def __init__(self, name: str, program: Path, toolchains: Path, folder: Path, log: TextIO) -> None:
         self.name, self.package, self.program = name, PACKAGES[name], program
-        self.toolchains, self.folder, self.log = toolchains, folder, log.open("w")
+        self.toolchains, self.folder, self.log = toolchains, folder, log
         toolchains.mkdir(parents=True, exist_ok=True)
         (folder / "yard/cache").mkdir(parents=True)
         (folder / "yard/cache/toolchains").symlink_to(toolchains)
         (folder / "ccache").mkdir()
-        (folder / "matrix.yaml").write_text(
-            f"axes: {{torch: [{TORCH}], cuda: [{CUDA}], python: [{PLANNED}]}}\ngpus: [{GPU}]\n"
-            f"packages: [{{name: {name}, versions: [{self.package.version}]}}]\n"
+
+    def plan(self, pythons: str) -> None:
+        (self.folder / "matrix.yaml").write_text(
+            f"axes: {{torch: [{TORCH}], cuda: [{CUDA}], python: [{pythons}]}}\ngpus: [{GPU}]\n"
+            f"packages: [{{name: {self.name}, versions: [{self.package.version}]}}]\n"
         )
 
     def wheelyard(self, *arguments: str) -> tuple[float, int]:
@@ -142,6 +145,9 @@ def print_ratios(costs: list[Cost]) -> None:
                 f"CPU time, {baseline} over wheelyard: {first:.1f} for the first Python, "
                 f"{further:.1f} for a further one, {five:.1f} for five (extrapolated)"
             )
+    if ("one cell alone", PYTHONS[0]) in cpu:
+        ratio = cpu["pip wheel", PYTHONS[0]] / cpu["one cell alone", PYTHONS[0]]
+        print(f"CPU time, pip wheel over wheelyard: {ratio:.1f} for a matrix of one cell")
     if ("own targets", PYTHONS[0]) in cpu:
         ratio = cpu["own targets", PYTHONS[0]] / cpu["one target", PYTHONS[0]]
         print(f"CPU time of {TRIED_FILE}, its own targets over {GPU} alone: {ratio:.1f}")
@@ -179,12 +185,21 @@ def main() -> None:
         )
         saved.write_text(json.dumps([asdict(each) for each in costs], indent=2))
 
-    with tempfile.TemporaryDirectory(dir=options.results) as folder:
+    with (
+        tempfile.TemporaryDirectory(dir=options.results) as folder,
+        saved.with_suffix(".log").open("w") as log,
+    ):
         program, toolchains = options.program.resolve(), options.toolchains.resolve()
-        bench = Bench(options.package, program, toolchains, Path(folder).resolve(), saved.with_suffix(".log"))
+        bench = Bench(options.package, program, toolchains, Path(folder).resolve(), log)
+        bench.plan(PLANNED)
         bench.wheelyard("build", "--fetch-only", *(f"*/*/*/{python}" for python in PYTHONS))
         for python in PYTHONS:
             keep(bench.with_wheelyard(python))
+        if options.package == "transformer-engine-torch":
+            alone = Bench(options.package, program, toolchains, bench.folder / "alone", log)
+            alone.plan(PYTHONS[0])
+            alone.wheelyard("build", "--fetch-only")
+            keep(replace(alone.with_wheelyard(PYTHONS[0]), builder="one cell alone"))
         in_depth = options.package == "causal-conv1d"
         for baseline in ("pip wheel", "shared ccache") if in_depth else ("pip wheel",):
             for python in PYTHONS:

@@ -11,7 +11,7 @@ namespace wheelyard {
 namespace {
 
 // Raise this when docker/steps lays a layer out differently, so that old ones are not used.
-constexpr int kLayout = 1;
+constexpr int kLayout = 2;
 
 std::string conda_platform(Arch arch) {
   return arch == Arch::x86_64 ? "linux-64" : "linux-aarch64";

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 import shutil
 import subprocess
 from pathlib import Path
@@ -13,6 +14,7 @@ import network
 from step import Json, StepError, main, output_of, run, say, write_script
 
 UV = "/opt/tools/bin/uv"
+HEADER_TIME = 946_684_800  # the year 2000, which a zip file can hold
 QEMU_LAUNCHER = """#!/bin/sh
 exec /opt/qemu/bin/qemu-execve-{arch} -L /opt/qemu/{arch}-conda-linux-gnu/sysroot -0 "$0" \\
   "$(dirname "$(readlink -f "$0")")/{binary}" "$@"
@@ -67,6 +69,18 @@ def install_wheels(root: Path, layer: Json, dry_run: bool = False) -> None:
     run("resolving Python packages", [*command, "--", *layer["wheels"]], quiet=dry_run)
 
 
+def date_headers(site: Path) -> None:
+    """Gives them all one time, in place of the second at which uv happened to unpack each.
+
+    `#pragma once` takes two files with the same text and time for one, and torch has such twins. So two
+    copies of one torch would preprocess differently, and cells would share nothing.
+    """
+    for folder, _, names in os.walk(site):
+        for name in names:
+            if name.endswith((".h", ".hpp", ".cuh")):
+                os.utime(Path(folder, name), (HEADER_TIME, HEADER_TIME), follow_symlinks=False)
+
+
 def relocate_scripts(root: Path, mount: str) -> None:
     """uv writes the folder's present name into scripts, and they will run under another."""
     for script in (root / "bin").iterdir():
@@ -105,6 +119,7 @@ def assemble(request: Json, result: Json) -> None:
         baseline.make_libraries(root, layer["triplet"], layer["baseline"])
     if layer["wheels"]:
         install_wheels(root, layer)
+        date_headers(root / "site")
         relocate_scripts(root, layer["mount"])
     # A wheel that a package chose may have replaced any file here, so only the base's Python may now run.
     if layer["precompile"]:

@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 
+from assemble import HEADER_TIME
 from support.builds import REPOSITORY, TOOLCHAINS, cells, torch_environment
 from support.program import wait_for
 
@@ -35,6 +36,8 @@ def test_the_example_is_built_served_and_installed(builder):
     )
     assert "Precompiled wheel not found" in log
     assert (cell["attempt"]["files_done"], cell["attempt"]["files_total"]) == (2, 2)
+    headers = TOOLCHAINS.glob("torch-2.6.0+cu124-cp312-*/root/site/torch/include/ATen/ops/*.h")
+    assert HEADER_TIME in {header.stat().st_mtime for header in headers}
 
     run = torch_environment(builder.folder / "user", "2.6.0+cu124", "cp312")
     printed = wait_for(lambda: re.search(r"^  (pip install .*)$", server.output.read_text(), re.MULTILINE))
