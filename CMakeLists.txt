@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(wheelyard VERSION 0.1.0 LANGUAGES CXX)
+project(wheelyard VERSION 0.2.0 LANGUAGES CXX)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -16,7 +16,8 @@ if(LLD)
   add_link_options(-fuse-ld=lld)
 endif()
 
-add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
+# With -pthread for all, every library can take the one precompiled header.
+add_compile_options(-pthread -Wall -Wextra -Wno-missing-field-initializers)
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
   # At -O2, g++ 12 gives these falsely for std::string and std::optional.
   add_compile_options(-Wno-restrict -Wno-array-bounds -Wno-stringop-overflow -Wno-stringop-overread
@@ -40,12 +41,17 @@ find_package(SQLite3 REQUIRED)
 find_package(Threads REQUIRED)
 pkg_check_modules(ELF REQUIRED IMPORTED_TARGET libelf)
 pkg_check_modules(RE2 REQUIRED IMPORTED_TARGET re2)
+pkg_check_modules(SECCOMP REQUIRED IMPORTED_TARGET libseccomp)
 pkg_check_modules(YAML REQUIRED IMPORTED_TARGET yaml-cpp)
 pkg_check_modules(ZIP REQUIRED IMPORTED_TARGET libzip)
 
 # Most of a file's compile time would go to these. scripts/tidy does without them, and so finds missing includes.
 set(common_headers <algorithm> <chrono> <filesystem> <functional> <map> <memory> <mutex> <optional> <set>
                    <span> <string> <thread> <variant> <vector> <fmt/core.h> <nlohmann/json.hpp>)
+
+add_library(precompiled OBJECT cmake/precompiled.cpp)
+target_link_libraries(precompiled PRIVATE fmt::fmt nlohmann_json::nlohmann_json Threads::Threads)
+target_precompile_headers(precompiled PRIVATE ${common_headers})
 
 # One static library per folder. USES are its arrows, which scripts/check-layers holds the includes to.
 function(add_layer name)
@@ -55,18 +61,24 @@ function(add_layer name)
   add_library(${name} STATIC ${sources})
   target_link_libraries(${name} PUBLIC ${arg_USES} fmt::fmt nlohmann_json::nlohmann_json Threads::Threads
                                 PRIVATE ${arg_LIBRARIES})
-  target_precompile_headers(${name} PRIVATE ${common_headers})
+  target_precompile_headers(${name} REUSE_FROM precompiled)
 endfunction()
 
-add_layer(core LIBRARIES OpenSSL::Crypto PkgConfig::RE2 PkgConfig::YAML spdlog::spdlog)
-add_layer(resolver USES core LIBRARIES PkgConfig::RE2)
-add_layer(store USES core LIBRARIES OpenSSL::Crypto SQLite::SQLite3)
-add_layer(builder USES core store LIBRARIES CURL::libcurl PkgConfig::ELF PkgConfig::RE2 PkgConfig::ZIP)
-add_layer(server USES core resolver store builder LIBRARIES Boost::headers OpenSSL::SSL)
-add_layer(cli USES core resolver store builder server LIBRARIES CLI11::CLI11)
+add_layer(base LIBRARIES CURL::libcurl OpenSSL::Crypto PkgConfig::RE2 PkgConfig::YAML spdlog::spdlog)
+add_layer(core USES base LIBRARIES PkgConfig::RE2)
+add_layer(wheel USES base core LIBRARIES PkgConfig::ELF PkgConfig::RE2 PkgConfig::ZIP)
+add_layer(diagnose USES base core LIBRARIES PkgConfig::RE2 PkgConfig::YAML)
+add_layer(resolver USES base core LIBRARIES PkgConfig::RE2)
+add_layer(builder USES base core wheel diagnose LIBRARIES PkgConfig::RE2 PkgConfig::SECCOMP)
+add_layer(store USES base core LIBRARIES SQLite::SQLite3)
+add_layer(scheduler USES base core wheel builder store)
+add_layer(service USES base core wheel resolver builder store scheduler)
+add_layer(server USES base core wheel diagnose resolver builder store scheduler service
+          LIBRARIES Boost::headers OpenSSL::SSL)
+add_layer(cli USES base core wheel diagnose resolver builder store scheduler service server LIBRARIES CLI11::CLI11)
 
 include(cmake/assets.cmake)
-set_source_files_properties(core/assets.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON
+set_source_files_properties(base/assets.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON
                             COMPILE_DEFINITIONS WHEELYARD_VERSION="${PROJECT_VERSION}")
 
 add_executable(wheelyard cli/main.cpp)
@@ -74,6 +86,7 @@ target_link_libraries(wheelyard PRIVATE cli)
 
 include(cmake/install.cmake)
 
+enable_testing()
 add_subdirectory(tests EXCLUDE_FROM_ALL)
 if(WHEELYARD_FUZZ)
   add_subdirectory(tests/fuzz)

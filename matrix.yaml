@@ -1,4 +1,4 @@
-# What this yard builds. docs/matrix.md describes every key.
+# What this yard builds. docs/reference/matrix.md describes every key.
 axes:
   torch: [2.6, 2.11]        # the old C++ ABI with CUDA 12, and the new one with CUDA 13
   python: [3.12, 3.13]

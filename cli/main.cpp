@@ -1,4 +1,5 @@
-#include "cli/command.hpp"
+#include "cli/commands/commands.hpp"
+#include "cli/parser/command.hpp"
 
 int main(int argc, char** argv) {
   using namespace wheelyard;

@@ -1,4 +1,4 @@
-# Why builds and imports fail. docs/diagnosis.md describes the fields and how a cause is chosen.
+# Why builds and imports fail. docs/reference/diagnosis.md describes the fields and how a cause is chosen.
 #
 # Patterns are RE2 and ignore case. They see the log as one running text with no line breaks, so a gap is
 # bounded, as in `.{0,80}?`. A space stands for any white space, and ' for any quotation mark or none;

@@ -1,7 +1,8 @@
-# The file name that each package's setup.py guesses on its releases page, for `wheelyard export`. The first entry
-# whose `versions` holds applies, and a key that it lacks comes from `default`.
+# The file name that each package's setup.py guesses on its releases page. `wheelyard export` writes these names, and
+# the resolver reads from them which parts of a guess may mislead. The first entry whose `versions` holds applies, and
+# a key that it lacks comes from `default`.
 #
-# `name` is the file name; docs/operating.md lists its placeholders. `cuda` gives {cuda} for the first glob that
+# `name` is the file name; docs/reference/export.md lists its placeholders. `cuda` gives {cuda} for the first glob that
 # matches the flavour's CUDA release. Where the release that changed a package's habit is unknown, the range runs up
 # to the first that is known to have the new one.
 
@@ -38,6 +39,9 @@ flash-attn:
 
 flash-attn-3:
   - {cuda: *cu118_or_cu122}
+
+flash-dmattn:
+  - {cuda: *cu11_or_cu12}
 
 fouroversix:
   - {cuda: {"*": cu12}}

@@ -1,5 +1,5 @@
 # How packages build. Every entry whose `versions` holds applies, in order: a later one adds to `env` and
-# `cuda_env`, and replaces any other key. docs/recipes.md explains the keys and says how far each was checked.
+# `cuda_env`, and replaces any other key. docs/reference/recipes.md explains the keys and says how far each was checked.
 
 # For a package, or a version, that has no entry.
 default:

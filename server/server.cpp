@@ -1,14 +1,15 @@
 #include "server/server.hpp"
 
 #include <array>
+#include <condition_variable>
 
 #include <fmt/core.h>
 #include <unistd.h>
 
-#include "core/log.hpp"
-#include "server/holds.hpp"
-#include "server/repeats.hpp"
-#include "server/routes.hpp"
+#include "base/log.hpp"
+#include "server/router.hpp"
+#include "server/state/response_cache.hpp"
+#include "server/state/waiting_guesses.hpp"
 
 namespace wheelyard {
 namespace {
@@ -43,12 +44,11 @@ ServerOptions completed(ServerOptions options, const Address& address, const Tls
 
 Service service_of(Context& context) {
   return {[&context](Request request) { return dispatch(std::move(request), context); },
-          [&context](const Request& request) { return context.repeats->recall(request); }};
+          [&context](const Request& request) { return context.response_cache->recall(request); }};
 }
 
 TransportLimits limits_of(const ServerOptions& options) {
-  return {.request = {
-              .body_allowance = [&options](const Request& head) { return body_allowance(head, options); }}};
+  return {.request = {.body_rule = [&options](const Request& head) { return body_rule(head, options); }}};
 }
 
 }  // namespace
@@ -62,7 +62,7 @@ Server::Server(const Address& address, Yard& yard, LivePlan& plan, const ServerO
                        Address{reachable_host(address.host), transport_.port()}.str())) {}
 
 Server::~Server() {
-  context_.holds->close();
+  context_.waiting->close();
 }
 
 }  // namespace wheelyard

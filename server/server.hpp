@@ -3,8 +3,10 @@
 
 #include <thread>
 
-#include "server/context.hpp"
-#include "server/transport.hpp"
+#include "server/http/tls.hpp"
+#include "server/http/transport.hpp"
+#include "server/state/context.hpp"
+#include "server/state/options.hpp"
 
 namespace wheelyard {
 

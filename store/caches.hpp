@@ -3,7 +3,7 @@
 
 #include <mutex>
 
-#include "core/status.hpp"
+#include "core/state/status.hpp"
 #include "store/readers.hpp"
 
 namespace wheelyard {
@@ -15,20 +15,13 @@ struct LoadedWork {
   std::int64_t queue_revision = -1;
 };
 
-// A record that its last reader has let go of. Bringing it up to date costs less than copying the newest.
-struct SpareWork {
-  std::mutex mutex;
-  std::unique_ptr<LoadedWork> work;
-};
-
 struct Caches {
-  std::mutex shelf_mutex;
-  std::shared_ptr<const Shelf> shelf;
-  std::int64_t shelf_revision = -1;
+  std::mutex index_mutex;
+  std::shared_ptr<const WheelIndex> index;
+  std::int64_t index_revision = -1;
 
   std::mutex work_mutex;
   std::shared_ptr<const LoadedWork> work;
-  std::shared_ptr<SpareWork> spare_work = std::make_shared<SpareWork>();
 
   std::shared_ptr<Readers> readers;
 };

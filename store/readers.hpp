@@ -4,8 +4,8 @@
 #include <map>
 #include <mutex>
 
-#include "core/shelf.hpp"
-#include "store/file_lock.hpp"
+#include "base/file_lock.hpp"
+#include "core/state/wheel_index.hpp"
 
 namespace wheelyard {
 

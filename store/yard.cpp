@@ -8,9 +8,9 @@
 #include <linux/magic.h>
 #include <sys/vfs.h>
 
-#include "core/error.hpp"
+#include "base/error.hpp"
 #include "store/caches.hpp"
-#include "store/schema.hpp"
+#include "store/sqlite/schema.hpp"
 
 namespace wheelyard {
 namespace fs = std::filesystem;
@@ -91,7 +91,7 @@ class Lease {
 };
 
 struct Revisions {
-  std::int64_t shelf = 0;
+  std::int64_t index = 0;
   std::int64_t work = 0;
 };
 
@@ -153,8 +153,8 @@ const std::string& Yard::id() const {
   return state_->id;
 }
 
-std::int64_t Yard::shelf_revision() {
-  return state_->revisions(*this).shelf;
+std::int64_t Yard::index_revision() {
+  return state_->revisions(*this).index;
 }
 
 std::int64_t Yard::work_revision() {

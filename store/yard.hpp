@@ -3,7 +3,7 @@
 
 #include <memory>
 
-#include "core/files.hpp"
+#include "base/files.hpp"
 
 namespace wheelyard {
 
@@ -26,10 +26,10 @@ class Yard {
 
   // Counters that rise when any process changes what they name. Cheap enough for every request: unless
   // something has been written since the last call, they read memory only.
-  std::int64_t shelf_revision();  // wheels and fits
+  std::int64_t index_revision();  // wheels and their cells
   std::int64_t work_revision();   // the queue, attempts and pins; not logs
 
-  // For use within this folder: this thread's connection, and what `load_shelf` and `load_work` keep.
+  // For use within this folder: this thread's connection, and what `load_wheel_index` and `load_work` keep.
   Database& database();
   Caches& caches();
 

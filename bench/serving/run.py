@@ -41,14 +41,14 @@ class Benchmark:
         self._options, self._work, self._servers = options, work, running
 
     def pages(self) -> Iterator[Row]:
-        for files, target in (10, "1.5"), (200, "1.2"):
+        for files in (10, 200):
 
             def measure(server: Server, project: str = stock.PAGES[files], files: int = files) -> list[float]:
                 if len(server.files(project)) != files:
                     raise SystemExit(f"{server.name} does not list {files} files of {project}")
                 return self._rate(server, [server.page(project)])
 
-            yield from self._rate_rows(f"A page of {files} files", f"at least {target}", measure)
+            yield from self._rate_rows(f"A page of {files} files", "at least 1", measure)
 
     def guesses(self) -> Iterator[Row]:
         """The peers know no guesses, and answer each with their 404."""

@@ -1,106 +1,67 @@
 #include "builder/attempt/compile.hpp"
 
-#include <algorithm>
-
-#include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
-#include "builder/attempt/compile_request.hpp"
-#include "builder/attempt/requirements.hpp"
-#include "builder/toolchain/assemble.hpp"
-#include "builder/wheel/libraries.hpp"
-#include "core/assets.hpp"
-#include "core/sha256.hpp"
+#include "builder/host/step_user.hpp"
 
 namespace wheelyard {
-namespace {
 
-void append(Strings& list, const Strings& more) {
-  list.insert(list.end(), more.begin(), more.end());
-}
+Json describe_build(const BuildRequest& request, const FetchedSource& source,
+                    const std::string& compilers_id) {
+  const BuildInputs& inputs = request.inputs;
+  const Recipe& recipe = *inputs.recipe;
+  const int jobs = request.job_count();
 
-Layer build_python(const Order& order, const FetchedSource& source, const Layer& base) {
-  // Many setup.py files import these without declaring them.
-  Strings requirements = {"setuptools", "wheel", "packaging", "ninja", "numpy", "psutil"};
-  append(requirements, other_than_torch(source.build_requirements));
-  append(requirements, order.filled(order.recipe.requirements));
-  append(requirements, order.spec.settings->requirements);
-  if (!order.repairs.setuptools.empty()) requirements.push_back(order.repairs.setuptools);
-  // A cross build links against the target's CUDA libraries, which otherwise come with torch.
-  if (order.is_cross() && order.has_cuda() && !order.needs_torch()) {
-    requirements.push_back(fmt::format("nvidia-cuda-runtime=={}.*", order.spec.toolkit().version()));
+  Environment env;
+  for (const Environment& templates : {recipe.env, inputs.has_cuda() ? recipe.cuda_env : Environment()}) {
+    for (const auto& [name, value] : templates) env[name] = inputs.filled({value}, jobs).front();
   }
-  return with_packages(base, requirements, {"setuptools", "packaging"});
+  for (const auto& [name, value] : recipe.literal_env) env[name] = value;
+  if (request.workarounds.jobs) env["MAX_JOBS"] = std::to_string(jobs);
+
+  Json gpus = Json::array();
+  for (const Gpu& gpu : inputs.gpus)
+    gpus.push_back({{"code", gpu.code()}, {"version", Gpu{gpu.number, gpu.suffix}.str()}, {"ptx", gpu.ptx}});
+  const std::optional<int> standard = request.workarounds.cxx_standard;
+  return {{"version", inputs.cell.version.str()},
+          {"subdir", recipe.source.subdir},
+          {"backend", source.backend},
+          {"backend_path", source.backend_path},
+          {"build_requires", source.build_requirements},
+          {"env", env},
+          {"torch_id", inputs.cell.flavour.str()},
+          {"arch", to_string(inputs.cell.arch)},
+          {"is_cross", inputs.cell.arch != host_arch()},
+          {"triplet", gcc_triplet(inputs.cell.arch)},
+          {"compilers_id", compilers_id},
+          {"has_cuda", inputs.has_cuda()},
+          {"has_torch", recipe.links_torch},
+          {"gpus", gpus},
+          {"jobs", jobs},
+          {"memory_per_job_mb", recipe.memory_per_job_mb},
+          {"cxx_standard", standard ? Json(*standard) : Json()},
+          {"use_cache", request.use_cache},
+          {"unity_build", request.use_cache && recipe.join_files},
+          {"pythons_left", request.pythons_left}};
 }
 
-const Mount* find_mount(const Toolchain& toolchain, std::string_view target) {
-  const auto found = std::ranges::find(toolchain.mounts, target, &Mount::target);
-  return found == toolchain.mounts.end() ? nullptr : &*found;
-}
-
-Environment portable_rpaths(const WheelContents& contents) {
-  Environment changed;
-  for (const Binary& binary : contents.binaries) {
-    Strings kept = binary.rpaths;
-    const auto is_outside = [](const std::string& folder) {
-      return !folder.starts_with("$ORIGIN") && !folder.starts_with("${ORIGIN}");
-    };
-    if (std::erase_if(kept, is_outside) > 0) changed[binary.path] = join(kept, ":");
-  }
-  return changed;
-}
-
-}  // namespace
-
-Toolchain prepare_toolchain(Workshop& workshop, const Order& order, const FetchedSource& source) {
-  const Cell& cell = order.spec.cell;
-  Toolchain toolchain{.versions = {{"wheelyard", std::string(program_version())}}};
-  // `recorded` maps the layer's package names to the names under which their versions are kept.
-  const auto add = [&](const Layer& layer, const Environment& recorded) {
-    const Assembled assembled = assemble(workshop, layer);
-    toolchain.mounts.insert(toolchain.mounts.end(), assembled.mounts.begin(), assembled.mounts.end());
-    std::ranges::copy(assembled.packages, std::back_inserter(toolchain.packages));
-    for (const auto& [package, version] : assembled.versions) {
-      if (recorded.contains(package)) toolchain.versions[recorded.at(package)] = version;
-    }
-    return dump(assembled.versions);
-  };
-
-  const Layer base = order.base_layer();
-  Strings dependencies = unpinned_from_torch(source.requirements);
-  append(dependencies, order.filled(order.recipe.verify_requirements));
-  if (!dependencies.empty()) require_resolvable(workshop, with_packages(base, dependencies));
-  add(build_python(order, source, base),
-      {{"python", "python"}, {"torch", "torch"}, {"setuptools", "setuptools"}});
-
-  add(tools_layer(), {});
-  std::string compilers = add(compiler_layer(order.gcc, cell.arch),
-                              {{"gxx_impl_linux-64", "gcc"}, {"gxx_impl_linux-aarch64", "gcc"}});
-  if (order.has_cuda()) compilers += add(cuda_layer(order.spec.toolkit()), {{"cuda-nvcc-impl", "nvcc"}});
-  toolchain.compilers_id = sha256_hex(compilers);
-
-  Strings system = order.recipe.system;
-  append(system, order.spec.settings->system);
-  if (!system.empty()) add(system_layer(system, cell.arch), {});
-  return toolchain;
-}
-
-Compiled compile(Workshop& workshop, const Order& order, const FetchedSource& source,
-                 const Toolchain& toolchain) {
+std::variant<Compiled, MissingRequirements> compile(StepContext& context, const BuildRequest& request,
+                                                    const FetchedSource& source, const Toolchain& toolchain) {
   // Per package, since a package's code can write to it.
-  const Path objects = workshop.cache / "objects" / order.spec.cell.package.str();
+  const Path objects = context.cache / "objects" / request.inputs.cell.package.str();
   make_step_folder(objects.parent_path());
-  workshop.holds->add(objects);
+  context.leases->add(objects);
   make_step_folder(objects);
-  Step step{.program = "compile.py",
-            .env = compile_environment(order, toolchain.compilers_id),
-            .mounts = toolchain.mounts,
-            .network = order.recipe.network ? Network::bridged : Network::none,
-            .wheel_folder = workshop.scratch / "compiled"};
-  step.mounts.push_back({source.folder, "/source"});
-  step.mounts.push_back({objects, "/ccache", true});
-  const Json result = run_step(workshop, step, compile_request(order, source, toolchain.compilers_id));
+
+  Step step{
+      .program = "compile.py", .mounts = toolchain.mounts, .wheel_folder = context.scratch / "compiled"};
+  step.mounts.push_back({source.folder, Place::source});
+  step.mounts.push_back({objects, Place::objects, true});
+  const Json result = run_step(context, step, describe_build(request, source, toolchain.compilers_id));
+  if (result.contains("error") && result.contains("missing"))
+    return MissingRequirements{result.at("missing").get<Strings>()};
   require_success(result);
+
   Compiled compiled{result.at("wheel").get<std::string>()};
   // The package's code could have written the result, so only known names are taken from it.
   for (const char* name :
@@ -109,40 +70,6 @@ Compiled compile(Workshop& workshop, const Order& order, const FetchedSource& so
     if (files > 0) compiled.shortcuts[name] = files;
   }
   return compiled;
-}
-
-Path mend(Workshop& workshop, const Toolchain& toolchain, const Path& wheel, const WheelContents& contents) {
-  // A library that is not among the `system` packages is left to a dependency, and the gate looks for it
-  // there.
-  const Mount* system = find_mount(toolchain, "/opt/system");
-  Strings keep_outside = never_bundled(contents);
-  bool bundle = false;
-  for (const std::string& soname : foreign_libraries(contents)) {
-    const auto is_in = [&](const Mount* layer, const Path& folder) {
-      return layer != nullptr && std::filesystem::exists(layer->host / folder / soname);
-    };
-    if (is_in(system, "lib") || is_in(find_mount(toolchain, "/opt/gcc"), "lib")) {
-      bundle = true;
-    } else {
-      keep_outside.push_back(soname);
-    }
-  }
-  const Environment rpaths = portable_rpaths(contents);
-  if (rpaths.empty() && !bundle) return wheel;
-
-  Step step{
-      .program = "mend.py",
-      .env = {{"PATH", "/opt/tools/bin:/usr/bin:/bin"}, {"LD_LIBRARY_PATH", "/opt/system/lib:/opt/gcc/lib"}},
-      .mounts = toolchain.mounts,
-      .wheel_folder = workshop.scratch / "mended"};
-  step.mounts.push_back({wheel.parent_path(), "/source"});
-  const Json result = run_step(workshop, step,
-                               {{"wheel", wheel.filename().string()},
-                                {"rpaths", rpaths},
-                                {"bundle", bundle},
-                                {"keep_outside", keep_outside}});
-  require_success(result);
-  return result.at("wheel").get<std::string>();
 }
 
 }  // namespace wheelyard

@@ -1,33 +1,28 @@
-// The compile and inspect steps: from a source to a wheel that is fit to leave this machine.
+// The compile stage: from a source to a wheel.
 #pragma once
 
-#include "builder/attempt/order.hpp"
-#include "builder/source/fetch.hpp"
-#include "builder/wheel/contents.hpp"
-#include "core/provenance.hpp"
+#include <map>
+#include <variant>
+
+#include "builder/attempt/toolchain.hpp"
 
 namespace wheelyard {
 
-struct Toolchain {
-  std::vector<Mount> mounts;
-  Environment versions;  // for the record: nvcc, gcc, python, torch, setuptools
-  std::string compilers_id;
-  std::vector<ToolchainPackage> packages;
-};
-
-// Assembles every layer that the build needs. Throws Error, before anything is compiled, if the package's
-// dependencies cannot be installed beside the cell's torch.
-Toolchain prepare_toolchain(Workshop& workshop, const Order& order, const FetchedSource& source);
-
 struct Compiled {
   Path wheel;
-  std::map<std::string, int> shortcuts;  // as in Attempt
+  std::map<std::string, int> shortcuts;  // as in AttemptReport
 };
 
-Compiled compile(Workshop& workshop, const Order& order, const FetchedSource& source,
-                 const Toolchain& toolchain);
+// The build backend asks for these packages, and the toolchain lacks them. Nothing was compiled.
+struct MissingRequirements {
+  Strings requirements;
+};
 
-// Takes the build's RPATHs out and bundles `system` libraries. Returns `wheel` itself if it needs neither.
-Path mend(Workshop& workshop, const Toolchain& toolchain, const Path& wheel, const WheelContents& contents);
+std::variant<Compiled, MissingRequirements> compile(StepContext& context, const BuildRequest& request,
+                                                    const FetchedSource& source, const Toolchain& toolchain);
+
+// The facts of a build, from which steps/layout.py makes its variables, flags and folders. Pure.
+Json describe_build(const BuildRequest& request, const FetchedSource& source,
+                    const std::string& compilers_id);
 
 }  // namespace wheelyard

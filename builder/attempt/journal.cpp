@@ -5,11 +5,8 @@
 
 #include <re2/re2.h>
 
-#include "builder/diagnose/diagnose.hpp"
-#include "core/url.hpp"
-#include "store/attempts.hpp"
-#include "store/logs.hpp"
-#include "store/queue.hpp"
+#include "base/url.hpp"
+#include "diagnose/diagnose.hpp"
 
 namespace wheelyard {
 namespace {
@@ -29,31 +26,28 @@ void FileCounter::read(std::string_view line) {
   total_ = total;
 }
 
-Journal::Journal(Yard& yard, const Spec& spec, std::stop_token stop)
-    : yard_(yard), attempt_(start_attempt(yard, spec)), stop_(std::move(stop)) {}
-
-StepCost& Journal::account() {
-  const auto found = std::ranges::find(attempt_.steps, attempt_.progress.step, &StepCost::step);
-  StepCost& cost =
-      found != attempt_.steps.end() ? *found : attempt_.steps.emplace_back(StepCost{attempt_.progress.step});
+StageCost& Journal::account() {
+  const Stage stage = report_.progress.stage.value();
+  const auto found = std::ranges::find(report_.costs, stage, &StageCost::stage);
+  StageCost& cost = found != report_.costs.end() ? *found : report_.costs.emplace_back(StageCost{stage});
   const auto time = Clock::now();
   cost.seconds += std::chrono::duration<double>(time - std::exchange(entered_, time)).count();
   return cost;
 }
 
-void Journal::enter(const std::string& step) {
-  if (!attempt_.progress.step.empty()) account();
+void Journal::enter(Stage stage) {
+  if (report_.progress.stage) account();
   flush_log();
-  lines_before_step_ = lines_;
-  bytes_before_step_ = log_size(yard_, attempt_.id);
-  if (step == "compile") files_ = {};
-  saved_progress_ = attempt_.progress = {step, files_.done(), files_.total()};
-  say("== " + step);
-  save_attempt(yard_, attempt_);
+  lines_before_stage_ = lines_;
+  diagnoser_.emplace();
+  if (stage == Stage::compile) files_ = {};
+  sent_progress_ = report_.progress = {stage, files_.done(), files_.total()};
+  say("== " + to_string(stage));
+  host_.progress(report_);
 }
 
-void Journal::add_cost(const StepCost& cost) {
-  StepCost& sum = account();
+void Journal::add_cost(const StageCost& cost) {
+  StageCost& sum = account();
   sum.cpu_seconds += cost.cpu_seconds;
   sum.peak_memory = std::max(sum.peak_memory, cost.peak_memory);
   sum.cache_hits += cost.cache_hits;
@@ -71,54 +65,59 @@ void Journal::output(std::string_view bytes) {
     if (part.back() == '\n' || partial_line_.size() > kLongestLine)
       take_line(std::exchange(partial_line_, {}));
   }
-  if (std::ssize(unsaved_) > kBlock) flush_log();
+  if (std::ssize(unsent_) > kBlock) flush_log();
 }
 
 void Journal::take_line(std::string line) {
   if (line.back() == '\n') ++lines_;
   files_.read(line);
-  attempt_.progress.files_done = files_.done();
-  attempt_.progress.files_total = files_.total();
-  unsaved_ += contains(line, "://") ? without_credentials(line) : line;
+  report_.progress.files_done = files_.done();
+  report_.progress.files_total = files_.total();
+  unsent_ += contains(line, "://") ? without_credentials(line) : line;
 }
 
 void Journal::flush_log() {
-  if (!unsaved_.empty()) append_log(yard_, attempt_.id, unsaved_);
-  unsaved_.clear();
+  if (unsent_.empty()) return;
+  host_.log(unsent_);
+  if (diagnoser_) diagnoser_->feed(unsent_);
+  unsent_.clear();
 }
 
 bool Journal::should_stop() {
-  if (Clock::now() - saved_ >= std::chrono::seconds(1)) {
-    saved_ = Clock::now();
+  if (Clock::now() - sent_ >= std::chrono::seconds(1)) {
+    sent_ = Clock::now();
     flush_log();
-    if (std::exchange(saved_progress_, attempt_.progress) != attempt_.progress) save_attempt(yard_, attempt_);
-    cancelled_ = cancel_requested(yard_, attempt_.id);
+    if (std::exchange(sent_progress_, report_.progress) != report_.progress) host_.progress(report_);
   }
-  return cancelled_ || stop_.stop_requested();
+  return host_.should_stop();
 }
 
-Diagnosis Journal::diagnose() {
+Diagnosis Journal::diagnose(const Error& error) {
   flush_log();
-  Diagnoser diagnoser;
-  std::int64_t offset = bytes_before_step_;
-  for (std::string block; !(block = read_log(yard_, attempt_.id, offset, kBlock)).empty();) {
-    diagnoser.feed(block);
-    offset += std::ssize(block);
+  if (diagnoser_) {
+    found_ = diagnoser_->finish(Audience::yard);
+    if (found_.line > 0) found_.line += lines_before_stage_;
+    diagnoser_.reset();
   }
-  Diagnosis diagnosis = diagnoser.finish(Audience::yard);
-  if (diagnosis.line > 0) diagnosis.line += lines_before_step_;
+  const auto* known = dynamic_cast<const Diagnosed*>(&error);
+  Diagnosis diagnosis =
+      known != nullptr ? describe_cause(known->cause(), {error.what()}, Audience::yard) : found_;
+  if (diagnosis.cause != kUnknownCause) return diagnosis;
+  if (diagnosis.evidence.empty() || !error.hint().empty()) {
+    diagnosis.summary = error.what();
+    diagnosis.evidence = {error.what()};
+  }
+  if (!error.hint().empty()) diagnosis.remedy = error.hint();
   return diagnosis;
 }
 
-void Journal::finish(Outcome outcome, const std::string& reason) {
+AttemptReport Journal::finish(Outcome outcome, const std::string& reason) {
   if (!partial_line_.empty()) output("\n");
-  if (!attempt_.progress.step.empty()) account();
-  attempt_.outcome = outcome;
-  attempt_.reason = without_credentials(reason);
-  attempt_.finished = now();
-  say(to_string(outcome) + (reason.empty() ? "" : ": " + reason));
+  if (report_.progress.stage) account();
+  report_.outcome = outcome;
+  report_.reason = without_credentials(reason);
   flush_log();
-  save_attempt(yard_, attempt_);
+  return report_;
 }
 
 }  // namespace wheelyard

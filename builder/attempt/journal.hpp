@@ -1,11 +1,12 @@
-// The record of one running attempt: its log, progress and costs, saved to the yard about once a second.
+// The record of one running attempt: its log, progress and costs, passed to its host about once a second.
 #pragma once
 
 #include <stop_token>
 
-#include "builder/sandbox/step.hpp"
-#include "core/spec.hpp"
-#include "store/yard.hpp"
+#include "base/error.hpp"
+#include "builder/attempt/request.hpp"
+#include "builder/host/reporter.hpp"
+#include "diagnose/diagnose.hpp"
 
 namespace wheelyard {
 
@@ -24,41 +25,39 @@ class FileCounter {
 
 class Journal : public Reporter {
  public:
-  Journal(Yard& yard, const Spec& spec, std::stop_token stop);
+  explicit Journal(AttemptHost& host) : host_(host) {}
 
-  Attempt& attempt() { return attempt_; }
-  bool was_cancelled() const { return cancelled_; }
-
-  // Time and costs go to this step from now on. A step that is entered again adds to its account.
-  void enter(const std::string& step);
-  // Reads the log since the step was last entered.
-  Diagnosis diagnose();
-  void finish(Outcome outcome, const std::string& reason = {});
+  AttemptReport& report() { return report_; }
+  // Time and costs go to this stage from now on. A stage that is entered again adds to its account.
+  void enter(Stage stage);
+  // For an error that ended the present stage, from that stage's log.
+  Diagnosis diagnose(const Error& error);
+  // Passes on the rest of the log.
+  AttemptReport finish(Outcome outcome, const std::string& reason = {});
 
   void output(std::string_view bytes) override;
   bool should_stop() override;
-  void add_cost(const StepCost& cost) override;
+  void add_cost(const StageCost& cost) override;
 
  private:
   using Clock = std::chrono::steady_clock;
 
-  StepCost& account();
+  StageCost& account();
   void take_line(std::string line);
   void flush_log();
 
-  Yard& yard_;
-  Attempt attempt_;
-  std::stop_token stop_;
-  bool cancelled_ = false;
+  AttemptHost& host_;
+  AttemptReport report_;
   std::string partial_line_;
-  std::string unsaved_;
+  std::string unsent_;
   std::int64_t lines_ = 0;
-  std::int64_t lines_before_step_ = 0;
-  std::int64_t bytes_before_step_ = 0;
+  std::int64_t lines_before_stage_ = 0;
+  std::optional<Diagnoser> diagnoser_{std::in_place};  // until it has given `found_`
+  Diagnosis found_;
   FileCounter files_;
-  Progress saved_progress_;
+  Progress sent_progress_;
   Clock::time_point entered_ = Clock::now();
-  Clock::time_point saved_ = Clock::now();
+  Clock::time_point sent_ = Clock::now();
 };
 
 }  // namespace wheelyard

@@ -1,259 +1,258 @@
 #include "builder/attempt/pipeline.hpp"
 
-#include <algorithm>
+#include <utility>
 
 #include <fmt/core.h>
 
 #include "builder/attempt/compile.hpp"
+#include "builder/attempt/journal.hpp"
+#include "builder/attempt/repair.hpp"
 #include "builder/attempt/reuse.hpp"
 #include "builder/attempt/verify.hpp"
-#include "builder/diagnose/diagnose.hpp"
+#include "builder/attempt/workarounds.hpp"
+#include "builder/host/step_user.hpp"
 #include "builder/source/remote.hpp"
 #include "builder/toolchain/assemble.hpp"
-#include "builder/wheel/retag.hpp"
-#include "store/attempts.hpp"
-#include "store/pins.hpp"
-#include "store/wheels.hpp"
+#include "wheel/retag.hpp"
 
 namespace wheelyard {
 namespace {
 
-constexpr std::string_view kReuseNote = "it is the build of ";
-
-bool is_reuse_note(const std::string& note) {
-  return note.starts_with(kReuseNote);
+bool is_infrastructure_error(const Error& error) {
+  return dynamic_cast<const Fault*>(&error) != nullptr || dynamic_cast<const Blocked*>(&error) != nullptr;
 }
 
-bool is_the_machine_s(const Error& error) {
-  return dynamic_cast<const Fault*>(&error) != nullptr || dynamic_cast<const Blocked*>(&error) != nullptr;
+void require_passed(const Verdict& verdict) {
+  const Check* failure = first_failure(verdict.checks);
+  if (failure == nullptr) return;
+  if (!failure->cause) throw Error(failure->detail);
+  throw Diagnosed(fmt::format("the {} check failed: {}", failure->name, failure->detail), *failure->cause);
 }
 
 class Pipeline {
  public:
-  Pipeline(Yard& yard, Workshop& workshop, Journal& journal, Order order)
-      : yard_(yard), workshop_(workshop), journal_(journal), order_(std::move(order)) {}
+  Pipeline(BuildRequest request, StepContext& context, Journal& journal, AttemptHost& host,
+           BuildResult& result)
+      : request_(std::move(request)), context_(context), journal_(journal), host_(host), result_(result) {}
 
-  void verify_again(const Fit& served) {
-    journal_.enter("verify");
-    const Path wheel = copy_out(*served.wheel);
-    Trial trial = make_trial();
-    trial.adopted = served.spec_key.empty();
-    if (!served.wheel->gpus.empty() && !order_.spec.default_gpus) trial.gpus = order_.spec.gpus;
-    Fit fit = verify(trial, wheel, read_wheel_contents(wheel, workshop_.scratch));
-    fit.spec_key = served.spec_key;
-    fit.wheel = served.wheel;
-    std::ranges::copy_if(served.notes, std::back_inserter(fit.notes), is_reuse_note);
-    save_fit(yard_, fit);
-  }
-
-  // Returns false if the donor's wheel may not serve this cell. Throws Error if it fails there.
-  bool reuse(const Fit& donor) {
-    journal_.enter("inspect");
-    Path wheel = copy_out(*donor.wheel);
-    WheelContents contents = read_wheel_contents(wheel, workshop_.scratch);
-    const auto reason = reason_to_reuse(order_.spec, donor.cell, torch_use(contents));
-    if (!reason) return false;
-    const std::string note = fmt::format("{}{}, since {}", kReuseNote, donor.cell.str(), *reason);
-    journal_.say(note);
-    // A wheel's name and its pin say which flavour it is for, so another flavour gets a copy.
-    const bool is_copy = donor.cell.flavour != cell().flavour;
-    if (is_copy) {
-      wheel = retag(wheel, contents);
-      contents = read_wheel_contents(wheel, workshop_.scratch);
+  // A current wheel is only verified again, and another cell's wheel is taken if it fits.
+  CheckedWheel run() {
+    try {
+      if (request_.current) return verify_again(*request_.current);
+    } catch (const Error& error) {
+      if (request_.current->origin == WheelOrigin::built || is_infrastructure_error(error)) throw;
+      journal_.say(fmt::format("the imported wheel does not pass ({}), so the cell is built", error.what()));
     }
-
-    journal_.enter("verify");
-    Trial trial = make_trial();
-    if (!contents.gpus().empty()) trial.gpus = order_.spec.gpus;
-    Fit fit = verify(trial, wheel, contents);
-    fit.notes.push_back(note);
-    journal_.attempt().shortcuts = {{"reused_wheel", 1}};
-    if (is_copy) {
-      const WheelName& name = donor.wheel->name;
-      publish(wheel, contents, fit, "",
-              {{"reused wheel", "pypi", name.package.str(), name.version.str(), name.str(),
-                donor.wheel->sha256}});
-    } else {
-      fit.wheel = donor.wheel;
-      save_fit(yard_, fit);
+    try {
+      if (auto reused = request_.donor ? reuse(*request_.donor) : std::nullopt) return *std::move(reused);
+    } catch (const Error& error) {
+      if (is_infrastructure_error(error)) throw;
+      journal_.say(fmt::format("that wheel does not pass here ({}), so the cell is built", error.what()));
     }
-    return true;
-  }
-
-  void build() {
-    journal_.enter("fetch");
-    require_pinned_source();
-    const FetchedSource source = fetch_source(workshop_, order_.spec, order_.recipe);
-    order_.repairs = repairs_of_siblings(cell(), remembered_repairs(yard_, cell().package, cell().version));
-    const auto [toolchain, compiled] = compile_with_repairs(source);
-
-    journal_.enter("inspect");
-    const Path wheel = finish_wheel(toolchain, compiled.wheel);
-    const WheelContents contents = read_wheel_contents(wheel, workshop_.scratch);
-
-    journal_.enter("verify");
-    Trial trial = make_trial();
-    if (source.has_cuda_files || !contents.gpus().empty()) trial.gpus = order_.spec.gpus;
-    publish(wheel, contents, verify(trial, wheel, contents), source.sha256, toolchain.packages);
+    return build_from_source();
   }
 
  private:
-  const Cell& cell() const { return order_.spec.cell; }
+  const BuildInputs& inputs() const { return request_.inputs; }
+  const Cell& cell() const { return request_.inputs.cell; }
 
-  Path copy_out(const Wheel& published) {
-    Path wheel = workshop_.scratch / "served" / published.name.str();
-    remove_tree(wheel.parent_path());
-    make_step_folder(wheel.parent_path());
-    copy_wheel(yard_, published.id, wheel);
-    return wheel;
+  CheckedWheel verify_again(const PublishedWheel& current) {
+    journal_.enter(Stage::verify);
+    const Path wheel = copy_out(current.file);
+    const WheelContents contents = read_wheel_contents(wheel, context_.scratch);
+    const bool must_cover = !contents.gpus().empty() && !inputs().default_gpus;
+    CheckedWheel checked{current.file, verify(wheel, contents, must_cover, current.origin)};
+    if (first_failure(checked.verdict.checks) != nullptr) result_.rejected = checked;
+    require_passed(checked.verdict);
+    return checked;
   }
 
-  void publish(const Path& wheel, const WheelContents& contents, const Fit& fit,
-               const std::string& archive_sha256, const std::vector<ToolchainPackage>& made_with) {
-    const Attempt& attempt = journal_.attempt();
-    publish_wheel(
-        yard_, {.file = wheel,
-                .metadata = contents.metadata,
-                .requires_python = contents.requires_python,
-                .gpus = contents.gpus(),
-                .attempt = attempt.id,
-                .fits = {fit},
-                .provenance = build_predicate(yard_.id(), order_.spec, attempt, archive_sha256, made_with)});
-    journal_.say("published " + wheel.filename().string());
+  // None if the donor's wheel may not serve this cell. Throws Error if it fails here.
+  std::optional<CheckedWheel> reuse(const PublishedWheel& donor) {
+    journal_.enter(Stage::repair);
+    Path wheel = copy_out(donor.file);
+    WheelContents contents = read_wheel_contents(wheel, context_.scratch);
+    const auto reason = reason_to_reuse(inputs(), donor.cell, torch_use(contents));
+    if (!reason) return std::nullopt;
+    CheckedWheel checked{.file = donor.file, .build_notes = {reuse_note(donor.cell, *reason)}};
+    journal_.say(checked.build_notes.front());
+    // A wheel's name and its pin say which flavour it is for, so another flavour gets a copy.
+    if (donor.cell.flavour != cell().flavour) {
+      wheel = retag(wheel, contents);
+      contents = read_wheel_contents(wheel, context_.scratch);
+      checked.file = {contents.name, file_sha256(wheel)};
+      checked.built = {wheel, contents};
+      checked.materials.reused = donor.file;
+    }
+
+    journal_.enter(Stage::verify);
+    checked.verdict = verify(wheel, contents, !contents.gpus().empty());
+    require_passed(checked.verdict);
+    journal_.report().shortcuts = {{"reused_wheel", 1}};
+    return checked;
+  }
+
+  CheckedWheel build_from_source() {
+    journal_.enter(Stage::fetch);
+    require_pinned_source();
+    const FetchedSource source = fetch_source(context_, inputs());
+    const auto [toolchain, compiled] = compile_with_workarounds(source);
+
+    journal_.enter(Stage::repair);
+    const Path wheel = finish_wheel(toolchain, compiled);
+    const WheelContents contents = read_wheel_contents(wheel, context_.scratch);
+    CheckedWheel checked;
+    checked.file = {contents.name, file_sha256(wheel)};
+    checked.built = {wheel, contents};
+    checked.materials = {source.sha256, toolchain.packages};
+
+    journal_.enter(Stage::verify);
+    checked.verdict = verify(wheel, contents, source.has_cuda_files || !contents.gpus().empty());
+    require_passed(checked.verdict);
+    return checked;
+  }
+
+  Path copy_out(const WheelFile& published) {
+    Path wheel = empty_folder("served") / published.name.str();
+    host_.copy_wheel(published, wheel);
+    return wheel;
   }
 
   // A ref has no pin when git could not be asked at planning time. Asking now gives the reason, or the pin.
   void require_pinned_source() {
-    const Source& source = order_.spec.settings->source;
-    if (source.kind != Source::Kind::git || !order_.spec.source_digest.empty()) return;
-    save_pins(yard_, {{source_pin(source), resolve_ref(source, [this] { return journal_.should_stop(); })}});
+    const Source& source = inputs().recipe->source;
+    if (source.kind != Source::Kind::git || inputs().source_digest) return;
+    result_.commit = resolve_ref(source, [this] { return journal_.should_stop(); });
     throw Blocked("the git ref has only now been resolved", "build it again");
   }
 
-  std::pair<Toolchain, Compiled> compile_with_repairs(const FetchedSource& source) {
-    Attempt& attempt = journal_.attempt();
-    while (true) {
-      attempt.repairs = order_.repairs.ids();
-      Toolchain toolchain = prepare_toolchain(workshop_, order_, source);
-      attempt.toolchain = toolchain.versions;
-      if (!source.sha256.empty()) attempt.toolchain["source_sha256"] = source.sha256;
-      journal_.enter("compile");
+  std::pair<Toolchain, Path> compile_with_workarounds(FetchedSource source) {
+    AttemptReport& report = journal_.report();
+    for (bool has_asked_backend = false;; journal_.enter(Stage::fetch)) {
+      report.workarounds = request_.workarounds;
+      Toolchain toolchain = prepare_toolchain(context_, request_, source);
+      report.toolchain = toolchain.versions;
+      if (source.sha256) report.toolchain["source_sha256"] = *source.sha256;
+      journal_.enter(Stage::compile);
       try {
-        const Compiled compiled = compile(workshop_, order_, source, toolchain);
-        attempt.shortcuts = compiled.shortcuts;
-        return {std::move(toolchain), compiled};
+        const auto answer = compile(context_, request_, source, toolchain);
+        if (const auto* compiled = std::get_if<Compiled>(&answer)) {
+          report.shortcuts = compiled->shortcuts;
+          return {std::move(toolchain), compiled->wheel};
+        }
+        const Strings& missing = std::get<MissingRequirements>(answer).requirements;
+        if (std::exchange(has_asked_backend, true)) {
+          throw Error("the build backend keeps asking for more: " + quote(join(missing, ", ")),
+                      "add all that it needs to `requires`");
+        }
+        append(source.build_requirements, missing);
       } catch (const Fault&) {
         throw;
       } catch (const Error& error) {
-        const Diagnosis diagnosis = diagnose_failure(error, journal_);
-        const auto repairs = next_repairs(order_.repairs, diagnosis, order_.job_count());
-        if (!repairs) throw;
-        order_.repairs = *repairs;
-        journal_.say(fmt::format("{}; trying again with {}", diagnosis.cause, join(repairs->ids(), ", ")));
-        journal_.enter("fetch");
+        const Diagnosis diagnosis = journal_.diagnose(error);
+        const auto next = next_workarounds(request_.workarounds, diagnosis, request_.job_count());
+        if (!next) throw;
+        request_.workarounds = *next;
+        journal_.say(fmt::format("{}; trying again with {}", diagnosis.cause, join(next->ids(), ", ")));
       }
     }
   }
 
   Path finish_wheel(const Toolchain& toolchain, const Path& compiled) {
-    WheelContents contents = read_wheel_contents(compiled, workshop_.scratch);
+    WheelContents contents = read_wheel_contents(compiled, context_.scratch);
     if (contents.name.package != cell().package || contents.version.without_local() != cell().version) {
       throw Error(fmt::format("the source built {} {}, not {} {}", contents.name.package.str(),
                               contents.version.str(), cell().package.str(), cell().version.str()),
                   "correct `name` and `versions` in the matrix");
     }
-    const Path mended = mend(workshop_, toolchain, compiled, contents);
-    if (mended != compiled) contents = read_wheel_contents(mended, workshop_.scratch);
-    return retag(mended, contents);
+    const Path repaired = repair_wheel(context_, toolchain, compiled, contents);
+    if (repaired != compiled) contents = read_wheel_contents(repaired, context_.scratch);
+    return retag(repaired, contents);
   }
 
   Path retag(const Path& wheel, const WheelContents& contents) {
-    const Path folder = workshop_.scratch / "finished";
-    remove_tree(folder);
-    make_step_folder(folder);
-    return retag_wheel(wheel, contents, {cell().flavour, order_.spec.cxx11abi, next_build_number(yard_)},
-                       folder);
+    return retag_wheel(wheel, contents, Variant::of(*inputs().torch, host_.next_build_number()),
+                       empty_folder("finished"));
   }
 
-  Trial make_trial() const {
-    const BuildSettings& settings = *order_.spec.settings;
-    Trial trial{.cell = cell(),
-                .torch = order_.torch,
-                .recipe = order_.recipe,
-                .needs_torch = order_.needs_torch(),
-                .test = settings.test,
-                .gpu_test = settings.gpu_test.empty() ? order_.recipe.gpu_test : settings.gpu_test};
-    trial.recipe.verify_requirements = order_.filled(order_.recipe.verify_requirements);
-    return trial;
+  Path empty_folder(const Path& name) {
+    remove_tree(context_.scratch / name);
+    make_step_folder(context_.scratch / name);
+    return context_.scratch / name;
   }
 
-  Fit verify(const Trial& trial, const Path& wheel, const WheelContents& contents) {
-    const Verdict verdict = verify_wheel(workshop_, trial, wheel, contents);
+  Verdict verify(const Path& wheel, const WheelContents& contents, bool must_cover_gpus,
+                 WheelOrigin origin = WheelOrigin::built) {
+    const VerifyRequest request{inputs(), origin, must_cover_gpus ? inputs().gpus : std::vector<Gpu>()};
+    Verdict verdict = verify_wheel(context_, request, wheel, contents);
     for (const Check& check : verdict.checks) {
       journal_.say(fmt::format("check {} {}: {}", check.name, to_string(check.result), check.detail));
     }
-    if (const Check* failure = first_failure(verdict.checks)) {
-      if (failure->cause.empty()) throw Error(failure->detail);
-      throw Diagnosed(fmt::format("the {} check failed: {}", failure->name, failure->detail), failure->cause);
-    }
-    return {.cell = cell(),
-            .cxx11abi = order_.spec.cxx11abi,
-            .evidence = verdict.evidence,
-            .notes = verdict.notes,
-            .spec_key = order_.spec.key(),
-            .test_key = order_.spec.test_key()};
+    return verdict;
   }
 
-  Yard& yard_;
-  Workshop& workshop_;
+  BuildRequest request_;
+  StepContext& context_;
   Journal& journal_;
-  Order order_;
+  AttemptHost& host_;
+  BuildResult& result_;
+};
+
+AttemptReport fail(Journal& journal, const Error& error) {
+  const Diagnosis diagnosis = journal.diagnose(error);
+  const bool says_more =
+      diagnosis.cause != kUnknownCause && dynamic_cast<const Diagnosed*>(&error) == nullptr;
+  journal.report().diagnosis = diagnosis;
+  return journal.finish(Outcome::failed, says_more ? diagnosis.summary : error.what());
+}
+
+// For work that belongs to no attempt, and so has no log.
+class SilentReporter : public TerminalReporter {
+ public:
+  using TerminalReporter::TerminalReporter;
+  void output(std::string_view /*bytes*/) override {}
 };
 
 }  // namespace
 
-void make_green(Yard& yard, Workshop& workshop, Journal& journal, Order order) {
-  const auto shelf = load_shelf(yard);
-  const Fit* served = shelf->served(order.spec.cell);
-  const bool is_imported = served != nullptr && served->spec_key.empty();
-  const bool is_current = is_imported || (served != nullptr && served->spec_key == order.spec.key());
-  const Fit* donor = order.use_cache ? find_donor(order.spec, *shelf) : nullptr;
-  Pipeline pipeline(yard, workshop, journal, std::move(order));
-  if (is_current) {
-    try {
-      return pipeline.verify_again(*served);
-    } catch (const Error& error) {
-      if (!is_imported || is_the_machine_s(error)) throw;
-      journal.say(fmt::format("the imported wheel does not pass ({}), so the cell is built", error.what()));
-    }
-  }
+BuildResult build(const BuildRequest& request, const BuildSite& site, AttemptHost& host) {
+  Journal journal(host);
+  BuildResult result{.leases = std::make_shared<CacheLeases>()};
   try {
-    if (donor != nullptr && pipeline.reuse(*donor)) return;
+    require_buildable(request.inputs);
+    result.scratch = std::make_shared<TempDir>(site.work);
+    StepContext context{site.sandbox,           journal,     site.cache,
+                        result.scratch->path(), site.limits, result.leases};
+    CheckedWheel wheel = Pipeline(request, context, journal, host, result).run();
+    result.report = journal.finish(Outcome::succeeded);
+    result.wheel = std::move(wheel);
+  } catch (const Stopped&) {
+    result.report = journal.finish(Outcome::interrupted, "it was stopped");
+  } catch (const Blocked& blocked) {
+    result.report = journal.finish(Outcome::blocked, blocked.sentence());
+    result.report.may_pass = result.report.progress.stage.has_value();
+  } catch (const Fault& fault) {
+    result.report = journal.finish(Outcome::interrupted, fault.sentence());
+  } catch (const std::filesystem::filesystem_error& fault) {
+    result.report = journal.finish(Outcome::interrupted, fault.what());
   } catch (const Error& error) {
-    if (is_the_machine_s(error)) throw;
-    journal.say(fmt::format("that wheel does not pass here ({}), so the cell is built", error.what()));
+    result.report = fail(journal, error);
+  } catch (const std::exception& error) {
+    result.report = fail(journal, Error(error.what()));
   }
-  pipeline.build();
+  return result;
 }
 
-void fetch_all(Workshop& workshop, const Order& order) {
-  const FetchedSource source = fetch_source(workshop, order.spec, order.recipe);
-  prepare_toolchain(workshop, order, source);
+void fetch_all(const BuildInputs& inputs, const BuildSite& site, const std::function<bool()>& should_stop) {
+  require_buildable(inputs);
+  SilentReporter reporter(should_stop);
+  const TempDir scratch(site.work);
+  StepContext context{site.sandbox, reporter, site.cache, scratch.path(), site.limits};
+  const FetchedSource source = fetch_source(context, inputs);
+  prepare_toolchain(context, {inputs}, source);
   // The wheel will have the last word on what it requires, and nearly always says what its source does.
-  const Strings of_recipe = order.filled(order.recipe.verify_requirements);
-  assemble(workshop, verify_layer(order.base_layer(), source.requirements, of_recipe));
-}
-
-Diagnosis diagnose_failure(const Error& error, Journal& journal) {
-  const auto* known = dynamic_cast<const Diagnosed*>(&error);
-  Diagnosis diagnosis =
-      known != nullptr ? describe_cause(known->cause(), {error.what()}, Audience::yard) : journal.diagnose();
-  if (diagnosis.cause == "unknown" && (diagnosis.evidence.empty() || !error.hint().empty())) {
-    diagnosis.summary = error.what();
-    diagnosis.evidence = {error.what()};
-  }
-  if (diagnosis.cause == "unknown" && !error.hint().empty()) diagnosis.remedy = error.hint();
-  return diagnosis;
+  const Strings of_recipe = inputs.filled(inputs.recipe->verify_requirements);
+  assemble(context, verify_layer(base_layer(inputs), source.requirements, of_recipe));
 }
 
 }  // namespace wheelyard

@@ -1,19 +1,26 @@
-// One attempt from start to end: fetch, compile, inspect, verify, publish.
+// One attempt from start to end: fetch, compile, repair, verify.
 #pragma once
 
-#include "builder/attempt/journal.hpp"
-#include "builder/attempt/order.hpp"
+#include <functional>
+
+#include "builder/attempt/request.hpp"
+#include "builder/sandbox/sandbox.hpp"
 
 namespace wheelyard {
 
-// Makes the cell green, or throws why it cannot be. A current wheel is only verified again, and another
-// cell's wheel is taken if it fits.
-void make_green(Yard& yard, Workshop& workshop, Journal& journal, Order order);
+// Where attempts run.
+struct BuildSite {
+  Sandbox& sandbox;
+  Path cache;  // of toolchains, sources and objects
+  Path work;   // for each attempt's scratch folder
+  Limits limits;
+};
 
-// Puts into the cache all that `make_green` is known to need for the order.
-void fetch_all(Workshop& workshop, const Order& order);
+// Makes a verified wheel for the cell, or tells why it cannot. It records nothing: its caller publishes.
+// A stop and a fault of the infrastructure both give `interrupted`.
+BuildResult build(const BuildRequest& request, const BuildSite& site, AttemptHost& host);
 
-// The diagnosis for an error that ended the journal's present step.
-Diagnosis diagnose_failure(const Error& error, Journal& journal);
+// Puts into the cache all that `build` is known to need. Throws Error or Stopped if it does not finish.
+void fetch_all(const BuildInputs& inputs, const BuildSite& site, const std::function<bool()>& should_stop);
 
 }  // namespace wheelyard

@@ -2,42 +2,36 @@
 
 #include <algorithm>
 
-#include <re2/re2.h>
-
-#include "core/error.hpp"
-#include "core/url.hpp"
+#include "base/error.hpp"
+#include "base/url.hpp"
+#include "core/pep/requirement.hpp"
 
 namespace wheelyard {
 namespace {
 
-bool is_extra(const std::string& requirement) {
-  static const RE2 marker(R"(;.*\bextra\s*==)");
-  return RE2::PartialMatch(requirement, marker);
+std::optional<Requirement> on_torch(const std::string& text) {
+  const auto requirement = Requirement::parse(text);
+  return requirement && requirement->names_torch() && !requirement->is_for_extra() ? requirement
+                                                                                   : std::nullopt;
 }
 
-bool is_torch(const std::string& requirement) {
-  static const RE2 name(R"((?i)^\s*torch\s*($|[^\w.-]))");
-  return RE2::PartialMatch(requirement, name) && !is_extra(requirement);
-}
-
-bool is_torch_bound(const std::string& requirement) {
-  static const RE2 bound(R"(^[^;=]*[<>])");
-  return is_torch(requirement) && RE2::PartialMatch(requirement, bound);
+bool is_torch_bound(const std::string& text) {
+  const auto torch = on_torch(text);
+  return torch && (torch->specifier.starts_with('<') || torch->specifier.starts_with('>'));
 }
 
 }  // namespace
 
 Strings other_than_torch(const Strings& declared) {
-  static const RE2 by_name(R"(\s*[A-Za-z0-9][^@/:;]*(;.*)?)");
   Strings kept;
-  for (const std::string& requirement : declared) {
-    if (is_torch(requirement) || is_extra(requirement)) continue;
-    if (!RE2::FullMatch(requirement, by_name)) {
-      throw Error(
-          "the package requires " + quote(without_credentials(requirement)) + ", which is not on an index",
-          "put that package on your index and name it by version, through `patches`");
+  for (const std::string& text : declared) {
+    const auto requirement = Requirement::parse(text);
+    if (requirement && (requirement->names_torch() || requirement->is_for_extra())) continue;
+    if (!requirement || requirement->url) {
+      throw Error("the package requires " + quote(without_credentials(text)) + ", which is not on an index",
+                  "put that package on your index and name it by version, through `patches`");
     }
-    kept.push_back(requirement);
+    kept.push_back(text);
   }
   return kept;
 }
@@ -49,7 +43,7 @@ Strings unpinned_from_torch(const Strings& declared) {
 }
 
 bool requires_torch(const Strings& declared) {
-  return std::ranges::any_of(declared, is_torch);
+  return std::ranges::any_of(declared, [](const std::string& text) { return on_torch(text).has_value(); });
 }
 
 }  // namespace wheelyard

@@ -1,7 +1,7 @@
 // Which of the requirements that a package declares are handed to the installer.
 #pragma once
 
-#include "core/text.hpp"
+#include "base/text.hpp"
 
 namespace wheelyard {
 

@@ -6,50 +6,54 @@
 #include <nlohmann/json.hpp>
 
 #include "builder/attempt/requirements.hpp"
+#include "builder/host/step_user.hpp"
 #include "builder/toolchain/assemble.hpp"
-#include "builder/wheel/libraries.hpp"
+#include "wheel/binary/sonames.hpp"
+#include "wheel/gate/gate.hpp"
+#include "wheel/libraries.hpp"
 
 namespace wheelyard {
 namespace {
 
 constexpr int kManylinuxGlibc = 28;
 
-bool uses_torch(const Trial& trial, const WheelContents& contents) {
+bool uses_torch(const BuildInputs& inputs, const WheelContents& contents) {
   const auto comes_with_torch = [](const std::string& soname) {
     return library_owner(soname) == LibraryOwner::cuda;
   };
-  return trial.needs_torch || contents.links_torch() || requires_torch(contents.requires_dist) ||
+  return inputs.recipe->links_torch || contents.links_torch() || requires_torch(contents.requires_dist) ||
          std::ranges::any_of(outside_libraries(contents), comes_with_torch);
 }
 
-Layer clean_python(const Trial& trial, const WheelContents& contents) {
-  const Cell& cell = trial.cell;
-  const Layer base = uses_torch(trial, contents) ? torch_layer(trial.torch, cell.python)
-                                                 : python_layer(cell.python, cell.arch);
-  return verify_layer(base, contents.requires_dist, trial.recipe.verify_requirements);
+Layer clean_python(const BuildInputs& inputs, const WheelContents& contents) {
+  const Cell& cell = inputs.cell;
+  const Layer base = uses_torch(inputs, contents) ? torch_layer(*inputs.torch, cell.python)
+                                                  : python_layer(cell.python, cell.arch);
+  return verify_layer(base, contents.requires_dist, inputs.filled(inputs.recipe->verify_requirements));
 }
 
-// Whether this machine's GPU can run the package's `gpu_test`. If it has one and cannot, `notes` says so.
-bool can_test_on_gpu(Workshop& workshop, const Trial& trial, const WheelContents& contents, Strings& notes) {
-  if (trial.gpu_test.empty() || trial.cell.flavour.cuda.is_cpu() || trial.cell.arch != host_arch())
-    return false;
-  const std::optional<Device> device = workshop.sandbox.device();
-  if (!device) return false;
-  if (device->driver.major < trial.cell.flavour.cuda.major) {
-    notes.push_back("gpu_test was not run: this machine's driver is for CUDA " + device->driver.version());
-    return false;
+// The GPU that can run the package's `gpu_test`. If it has one and there is none, the verdict says why.
+std::optional<Gpu> gpu_for_test(StepContext& context, const BuildInputs& inputs,
+                                const WheelContents& contents, Verdict& verdict) {
+  if (inputs.recipe->gpu_test.empty() || !inputs.has_cuda()) return std::nullopt;
+  const Cuda cuda = inputs.cell.flavour.cuda;
+  const auto device = inputs.cell.arch == host_arch() ? context.sandbox.device() : std::nullopt;
+  const auto runs = [&](const Binary& binary) {
+    return binary.device_code.empty() || binary.device_code.runs_on(device->gpu.number, cuda);
+  };
+  std::string why = "the building machine has no GPU for it";
+  if (device) {
+    const bool has_driver = device->driver.major >= cuda.major;
+    if (has_driver && std::ranges::all_of(contents.binaries, runs)) return device->gpu;
+    why = has_driver ? "the wheel has no code for this machine's GPU, " + device->gpu.str()
+                     : "this machine's driver is for CUDA " + device->driver.version();
+    verdict.notes.push_back("gpu_test was not run: " + why);
   }
-  const bool runs = std::ranges::all_of(contents.binaries, [&](const Binary& binary) {
-    return binary.device_code.empty() ||
-           binary.device_code.runs_on(device->gpu.number, trial.cell.flavour.cuda);
-  });
-  if (!runs)
-    notes.push_back("gpu_test was not run: the wheel has no code for this machine's GPU, " +
-                    device->gpu.str());
-  return runs;
+  verdict.checks.push_back({Check::kGpuTest, Check::Result::skipped, why});
+  return std::nullopt;
 }
 
-Json load_request(const Trial& trial, const WheelContents& contents) {
+Json load_request(const BuildInputs& inputs, const WheelContents& contents) {
   Json binaries = Json::array();
   for (const Binary& binary : contents.binaries) {
     // A library that another one needs is loaded through that one, which knows where it is.
@@ -59,55 +63,64 @@ Json load_request(const Trial& trial, const WheelContents& contents) {
     if (binary.is_library && !is_needed)
       binaries.push_back({{"path", binary.path}, {"module", binary.module}});
   }
-  return {{"torch", uses_torch(trial, contents)},
-          {"preload", trial.recipe.preload},
-          {"imports", trial.recipe.imports},
-          {"driver_stub", ""},
+  return {{"torch", uses_torch(inputs, contents)},
+          {"preload", inputs.recipe->preload},
+          {"imports", inputs.recipe->imports},
+
           {"binaries", binaries}};
 }
 
 // A module that links the driver, or a preloaded library that may, is loaded against the toolkit's stub of
-// it. Returns the stub's path in the sandbox, or nothing if there is no call for it.
-std::string mount_driver_stub(Workshop& workshop, const Trial& trial, const WheelContents& contents,
-                              std::vector<Mount>& mounts) {
+// it.
+bool needs_driver_stub(const BuildInputs& inputs, const WheelContents& contents) {
   const bool may_need_it =
-      std::ranges::count(outside_libraries(contents), "libcuda.so.1") > 0 || !trial.recipe.preload.empty();
-  if (!may_need_it || trial.cell.flavour.cuda.is_cpu() || trial.cell.arch != host_arch()) return "";
-  const Path toolkit = assemble(workshop, cuda_layer(trial.cell.flavour.cuda)).mounts.front().host;
-  mounts.push_back({toolkit / toolkit_folder() / "lib/stubs", "/opt/cuda"});
-  return "/opt/cuda/libcuda.so";
+      std::ranges::count(outside_libraries(contents), "libcuda.so.1") > 0 || !inputs.recipe->preload.empty();
+  return may_need_it && inputs.has_cuda() && inputs.cell.arch == host_arch();
 }
 
-void run_in_sandbox(Workshop& workshop, const Trial& trial, const Path& wheel, const WheelContents& contents,
-                    std::vector<Mount> mounts, Verdict& verdict) {
-  const bool on_gpu = can_test_on_gpu(workshop, trial, contents, verdict.notes);
-  std::vector<Strings> tests;  // each a name and a command
-  if (!trial.test.empty()) tests.push_back({"test", trial.test});
-  if (on_gpu) tests.push_back({"gpu_test", trial.gpu_test});
-  Json load = load_request(trial, contents);
-  if (!on_gpu) load["driver_stub"] = mount_driver_stub(workshop, trial, contents, mounts);
-  give_to_steps(wheel.parent_path());
-  mounts.push_back({wheel.parent_path(), "/source"});
-  const Json result = run_step(workshop,
-                               {.program = "verify.py",
-                                .env = {{"PATH", "/work/venv/bin:/usr/bin:/bin"}},
-                                .mounts = mounts,
-                                .gpu = on_gpu},
-                               {{"wheel", wheel.filename().string()}, {"load", load}, {"tests", tests}});
-  if (result.contains("error")) {
-    verdict.checks.push_back(
-        {result.value("stage", "load"), Check::Result::failed, result.value("error", "")});
-    return;
-  }
+// Only the stubs, so that the wheel finds nothing else of a toolkit.
+Mount driver_stubs(StepContext& context, Cuda cuda) {
+  const Path targets = assemble(context, cuda_layer(cuda)).mounts.front().host / "targets";
+  return {targets / (host_arch() == Arch::x86_64 ? "x86_64-linux" : "sbsa-linux") / "lib/stubs", Place::cuda};
+}
 
+void run_in_sandbox(StepContext& context, const BuildInputs& inputs, const Path& wheel,
+                    const WheelContents& contents, std::vector<Mount> mounts, Verdict& verdict) {
+  Verdict not_run;
+  const std::optional<Gpu> gpu = gpu_for_test(context, inputs, contents, not_run);
+  std::vector<Strings> tests;  // each a name and a command
+  if (!inputs.recipe->test.empty()) tests.push_back({Check::kTest, inputs.recipe->test});
+  if (gpu) tests.push_back({Check::kGpuTest, inputs.recipe->gpu_test});
+
+  Json load = load_request(inputs, contents);
+  const bool with_stub = !gpu && needs_driver_stub(inputs, contents);
+  load["driver_stub"] = with_stub;
+  if (with_stub) mounts.push_back(driver_stubs(context, inputs.cell.flavour.cuda));
+  give_to_steps(wheel.parent_path());
+  mounts.push_back({wheel.parent_path(), Place::source});
+  const Json result = run_step(context, {.program = "verify.py", .mounts = mounts, .gpu = gpu.has_value()},
+                               {{"wheel", wheel.filename().string()}, {"load", load}, {"tests", tests}});
+
+  std::vector<Check> checks{
+      {Check::kLoad, Check::Result::passed, "pip installs it, and its compiled modules load"}};
+  for (const Strings& test : tests) checks.push_back({test[0], Check::Result::passed, "it exits with 0"});
+  if (gpu) checks.back().device = gpu->str();
+  if (result.contains("error")) {
+    // The step stops at its first failure, which may come before any of these.
+    Check failure{result.value("stage", Check::kLoad), Check::Result::failed, result.value("error", "")};
+    const auto reached = std::ranges::find(checks, failure.name, &Check::name);
+    if (reached != checks.end()) failure.device = reached->device;
+    checks.erase(reached == checks.end() ? checks.begin() : reached, checks.end());
+    checks.push_back(failure);
+  }
+  std::ranges::copy(checks, std::back_inserter(verdict.checks));
+  std::ranges::copy(not_run.checks, std::back_inserter(verdict.checks));
+  verdict.notes = not_run.notes;
+  if (result.contains("error")) return;
   for (const std::string& name : result.value("unimported", Strings())) {
     verdict.notes.push_back(name + " needs a GPU driver, so it was not imported");
   }
-  if (trial.cell.arch != host_arch()) verdict.notes.emplace_back("it was loaded under qemu");
-  verdict.checks.push_back({"load", Check::Result::passed, "pip installs it, and its compiled modules load"});
-  for (const Strings& test : tests)
-    verdict.checks.push_back({test[0], Check::Result::passed, "it exits with 0"});
-  verdict.evidence = on_gpu ? Evidence::gpu_tested : tests.empty() ? Evidence::imported : Evidence::tested;
+  if (inputs.cell.arch != host_arch()) verdict.notes.emplace_back("it was loaded under qemu");
 }
 
 }  // namespace
@@ -118,22 +131,24 @@ Layer verify_layer(const Layer& base, const Strings& declared, const Strings& of
   return requirements.empty() ? base : with_packages(base, requirements);
 }
 
-Verdict verify_wheel(Workshop& workshop, const Trial& trial, const Path& wheel,
+Verdict verify_wheel(StepContext& context, const VerifyRequest& request, const Path& wheel,
                      const WheelContents& contents) {
-  const Assembled python = assemble(workshop, clean_python(trial, contents));
-  const GateRules rules{.flavour = trial.cell.flavour,
-                        .cxx11abi = trial.torch.cxx11abi,
-                        .python = trial.cell.python,
-                        .arch = trial.cell.arch,
-                        .gpus = trial.gpus,
-                        .modules = trial.recipe.modules,
+  const BuildInputs& inputs = request.inputs;
+  const bool is_foreign = request.origin == WheelOrigin::imported;
+  const Assembled python = assemble(context, clean_python(inputs, contents));
+  const GateRules rules{.flavour = inputs.cell.flavour,
+                        .cxx11abi = inputs.torch->cxx11abi,
+                        .python = inputs.cell.python,
+                        .arch = inputs.cell.arch,
+                        .gpus = request.gpus,
+                        .modules = inputs.recipe->modules,
                         .site_packages = std::filesystem::canonical(python.mounts.front().host / "site"),
-                        .glibc = trial.adopted ? std::nullopt : std::optional(kManylinuxGlibc),
-                        .adopted = trial.adopted,
-                        .scratch = workshop.scratch};
+                        .glibc = is_foreign ? std::nullopt : std::optional(kManylinuxGlibc),
+                        .is_foreign = is_foreign,
+                        .scratch = context.scratch};
   Verdict verdict{.checks = run_gate(contents, rules)};
   if (first_failure(verdict.checks) == nullptr) {
-    run_in_sandbox(workshop, trial, wheel, contents, python.mounts, verdict);
+    run_in_sandbox(context, inputs, wheel, contents, python.mounts, verdict);
   }
   return verdict;
 }

@@ -5,9 +5,9 @@
 #include <fmt/core.h>
 #include <sys/stat.h>
 
-#include "core/error.hpp"
-#include "core/sha256.hpp"
-#include "core/text.hpp"
+#include "base/error.hpp"
+#include "base/sha256.hpp"
+#include "base/text.hpp"
 
 namespace wheelyard {
 namespace fs = std::filesystem;

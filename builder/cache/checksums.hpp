@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "core/files.hpp"
+#include "base/files.hpp"
 
 namespace wheelyard {
 

@@ -4,7 +4,7 @@
 #include <memory>
 #include <vector>
 
-#include "store/file_lock.hpp"
+#include "base/file_lock.hpp"
 
 namespace wheelyard {
 

@@ -5,8 +5,9 @@
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
+#include "base/sha256.hpp"
 #include "builder/cache/checksums.hpp"
-#include "core/sha256.hpp"
+#include "builder/host/step_user.hpp"
 
 namespace wheelyard {
 namespace fs = std::filesystem;
@@ -80,9 +81,9 @@ void wait_for_turn(const std::function<bool()>& try_lock, Reporter& reporter) {
   }
 }
 
-Json make_once(const CacheEntry& entry, CacheHolds& holds, Reporter& reporter) {
+Json make_once(const CacheEntry& entry, CacheLeases& leases, Reporter& reporter) {
   make_step_folder(entry.folder.parent_path());
-  const bool is_checked = !holds.add(entry.folder);
+  const bool is_checked = !leases.add(entry.folder);
   if (Json facts = facts_of(entry.folder); facts.is_object() && (is_checked || !damage_of(entry.folder)))
     return facts;
 

@@ -3,7 +3,9 @@
 
 #include <functional>
 
-#include "builder/sandbox/step.hpp"
+#include "base/json.hpp"
+#include "builder/cache/leases.hpp"
+#include "builder/host/reporter.hpp"
 
 namespace wheelyard {
 
@@ -18,7 +20,7 @@ struct CacheEntry {
 
 // Makes the entry unless it is there and whole, and returns its facts. It is checked when `holds` first takes
 // it. Different entries are made at the same time.
-Json make_once(const CacheEntry& entry, CacheHolds& holds, Reporter& reporter);
+Json make_once(const CacheEntry& entry, CacheLeases& leases, Reporter& reporter);
 
 // Calls `try_lock` until it succeeds. Throws Stopped.
 void wait_for_turn(const std::function<bool()>& try_lock, Reporter& reporter);

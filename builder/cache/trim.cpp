@@ -7,10 +7,10 @@
 
 #include <fmt/core.h>
 
+#include "base/file_walk.hpp"
+#include "base/log.hpp"
 #include "builder/cache/downloads.hpp"
 #include "builder/cache/entry.hpp"
-#include "builder/cache/file_walk.hpp"
-#include "core/log.hpp"
 
 namespace wheelyard {
 namespace fs = std::filesystem;

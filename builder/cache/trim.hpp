@@ -4,8 +4,8 @@
 #include <limits>
 #include <vector>
 
-#include "core/clock.hpp"
-#include "core/files.hpp"
+#include "base/clock.hpp"
+#include "base/files.hpp"
 
 namespace wheelyard {
 

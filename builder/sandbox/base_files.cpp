@@ -2,14 +2,14 @@
 
 #include <nlohmann/json.hpp>
 
+#include "base/assets.hpp"
+#include "base/process.hpp"
+#include "base/sha256.hpp"
 #include "builder/cache/entry.hpp"
-#include "builder/process.hpp"
-#include "core/assets.hpp"
-#include "core/sha256.hpp"
 
 namespace wheelyard {
 
-Path base_files(const Path& cache, CacheHolds& holds, Reporter& reporter) {
+Path base_files(const Path& cache, CacheLeases& leases, Reporter& reporter) {
   const Strings recipe = {"Dockerfile", "make-base-files"};
   Sha256 hash;
   for (const std::string& file : recipe) hash.add(assets().at("docker/" + file));
@@ -29,7 +29,7 @@ Path base_files(const Path& cache, CacheHolds& holds, Reporter& reporter) {
     if (made.status != 0) throw Fault("the base files could not be made", "mend what is reported above");
     return Json::object();
   };
-  make_once({.folder = cache / "toolchains" / name, .make = make}, holds, reporter);
+  make_once({.folder = cache / "toolchains" / name, .make = make}, leases, reporter);
   return cache / "toolchains" / name / "root";
 }
 

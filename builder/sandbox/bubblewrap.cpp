@@ -8,13 +8,13 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "builder/process.hpp"
+#include "base/log.hpp"
+#include "base/process.hpp"
 #include "builder/sandbox/base_files.hpp"
 #include "builder/sandbox/bubblewrap_command.hpp"
 #include "builder/sandbox/memory_guard.hpp"
 #include "builder/sandbox/system_calls.hpp"
 #include "builder/sandbox/watch.hpp"
-#include "core/log.hpp"
 
 namespace wheelyard {
 namespace {
@@ -22,15 +22,12 @@ namespace {
 // A file that lives in memory, for a child to read or write.
 class MemoryFile {
  public:
-  explicit MemoryFile(std::string_view bytes = {}) {
+  MemoryFile() {
     constexpr int kHighEnough = 10;
     const int first = memfd_create("wheelyard", MFD_CLOEXEC);
     descriptor_ = fcntl(first, F_DUPFD_CLOEXEC, kHighEnough);
     close(first);
-    if (pwrite(descriptor_, bytes.data(), bytes.size(), 0) == std::ssize(bytes)) return;
-    const Fault fault(std::string("cannot make a file in memory: ") + std::strerror(errno));
-    close(descriptor_);
-    throw Fault(fault);
+    if (descriptor_ < 0) throw Fault(std::string("cannot make a file in memory: ") + std::strerror(errno));
   }
   ~MemoryFile() { close(descriptor_); }
   MemoryFile(const MemoryFile&) = delete;
@@ -80,7 +77,7 @@ class BubblewrapSandbox : public Sandbox {
       : setup_(probed_setup()), base_(std::move(base)), cache_(std::move(cache)) {
     TerminalReporter reporter(should_stop);
     try {
-      if (base_.empty()) base_files(cache_, holds_, reporter);
+      if (base_.empty()) base_files(cache_, leases_, reporter);
     } catch (const Stopped&) {
       throw Error("stopped before the base files were made", "run it again to go on");
     }
@@ -96,15 +93,11 @@ class BubblewrapSandbox : public Sandbox {
   }
 
   Exit run(const Job& job, Listener& listener) override {
-    if (job.network == Network::bridged) {
-      throw Blocked(
-          "its recipe needs a network, and bubblewrap cannot give one that hides this machine's own",
-          "build it with --sandbox docker");
-    }
     ListenerReporter reporter(listener);
-    CacheHolds checked_anew;
+    CacheLeases checked_anew;
     const Path base = base_.empty() ? base_files(cache_, checked_anew, reporter) : base_;
-    const MemoryFile filter(system_call_filter());
+    const MemoryFile filter;
+    write_system_call_filter(filter.descriptor());
     const MemoryFile report;
     Watch watch(job.limits, listener);
     std::optional<MemoryGuard> guard;
@@ -137,7 +130,7 @@ class BubblewrapSandbox : public Sandbox {
   BubblewrapSetup setup_;
   Path base_;
   Path cache_;
-  CacheHolds holds_;
+  CacheLeases leases_;
 };
 
 }  // namespace

@@ -2,26 +2,30 @@
 
 #include <fmt/core.h>
 
+#include "builder/host/step_user.hpp"
+
 namespace wheelyard {
 namespace {
 
-void append(Strings& words, const Strings& more) {
-  words.insert(words.end(), more.begin(), more.end());
-}
+struct Bind {
+  Path host;
+  std::string target;
+  bool writable = false;
+};
 
 // The words up to and with the bwrap that makes the sandbox. Its environment is empty, since a job can read
 // that in /proc.
 //
 // Root becomes nobody first, so that every job runs in a user namespace alike. As nobody may not be able to
 // reach the mounts' folders, an outer bwrap shows them at other paths, and `mounts` is changed to those.
-Strings launcher(const BubblewrapSetup& setup, std::vector<Mount>& mounts) {
+Strings launcher(const BubblewrapSetup& setup, std::vector<Bind>& mounts) {
   Strings words = {"env", "-i", setup.program};
   if (!setup.as_root) return words;
   // The outer bwrap drops the right to signal nobody, so its death must take a whole namespace along.
   words.insert(words.begin(),
                {"setpriv", "--pdeathsig=KILL", "unshare", "--pid", "--kill-child", "--mount-proc"});
   append(words, {"--die-with-parent", "--dev-bind", "/", "/", "--tmpfs", "/dev/shm", "--chdir", "/"});
-  for (int number = 0; Mount & mount : mounts) {
+  for (int number = 0; Bind & mount : mounts) {
     const std::string shown = fmt::format("/dev/shm/{}", number++);
     append(words, {"--bind", mount.host, shown});
     mount.host = shown;
@@ -40,8 +44,8 @@ Strings namespaces(const BubblewrapSetup& setup) {
   return words;
 }
 
-std::vector<Mount> all_mounts(const Path& base, const Job& job, const DriverFiles& driver) {
-  std::vector<Mount> mounts = {{base / "usr", "/usr"}, {base / "etc", "/etc"}};
+std::vector<Bind> all_mounts(const Path& base, const Job& job, const DriverFiles& driver) {
+  std::vector<Bind> mounts = {{base / "usr", "/usr"}, {base / "etc", "/etc"}};
   if (job.network == Network::host) {
     for (const char* file : {"/etc/resolv.conf", "/etc/hosts"}) {
       if (std::filesystem::exists(file)) mounts.push_back({file, file});
@@ -51,9 +55,9 @@ std::vector<Mount> all_mounts(const Path& base, const Job& job, const DriverFile
     mounts.push_back({library, "/opt/driver" / library.filename()});
   if (job.gpu) mounts.push_back({"/sys", "/sys"});
   for (const Mount& mount : job.mounts) {
-    mounts.push_back(mount);
+    mounts.push_back({mount.host, path_of(mount.place), mount.writable});
     // On disk it counts towards a limit; in memory it would not.
-    if (mount.target == "/tmp") mounts.push_back({mount.host, "/dev/shm", mount.writable});
+    if (mount.place == Place::tmp) mounts.push_back({mount.host, "/dev/shm", mount.writable});
   }
   return mounts;
 }
@@ -70,17 +74,17 @@ std::string limiting_script(const Limits& limits) {
 
 Strings bubblewrap_command(const BubblewrapSetup& setup, const Path& base, const Job& job,
                            const DriverFiles& driver) {
-  std::vector<Mount> mounts = all_mounts(base, job, driver);
+  std::vector<Bind> mounts = all_mounts(base, job, driver);
   Strings words = launcher(setup, mounts);
   append(words, namespaces(setup));
   if (job.network == Network::host) words.emplace_back("--share-net");
   for (const std::string name : {"bin", "sbin", "lib", "lib64"})
     append(words, {"--symlink", "usr/" + name, "/" + name});
-  for (const Mount& mount : mounts)
+  for (const Bind& mount : mounts)
     append(words, {mount.writable ? "--bind" : "--ro-bind", mount.host, mount.target});
   for (const Path& device : driver.devices) append(words, {"--dev-bind", device, device});
   if (job.gpu) append(words, {"--setenv", "LD_LIBRARY_PATH", "/opt/driver"});
-  append(words, {"--remount-ro", "/dev", "--remount-ro", "/", "--chdir", "/work"});
+  append(words, {"--remount-ro", "/dev", "--remount-ro", "/", "--chdir", path_of(Place::work)});
   append(words, {"--setenv", "PATH", "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"});
   append(words, {"--seccomp", "3", "--json-status-fd", "4", "/usr/bin/bash", "-c",
                  limiting_script(job.limits), "step"});
@@ -89,7 +93,7 @@ Strings bubblewrap_command(const BubblewrapSetup& setup, const Path& base, const
 }
 
 Strings bubblewrap_trial(const BubblewrapSetup& setup) {
-  std::vector<Mount> none;
+  std::vector<Bind> none;
   Strings words = launcher(setup, none);
   append(words, {"--ro-bind", "/", "/"});
   append(words, namespaces(setup));

@@ -1,17 +1,17 @@
 #include "builder/sandbox/choice.hpp"
 
+#include "base/error.hpp"
+#include "base/log.hpp"
 #include "builder/sandbox/bubblewrap.hpp"
 #include "builder/sandbox/docker.hpp"
 #include "builder/sandbox/docker_api.hpp"
-#include "core/error.hpp"
-#include "core/log.hpp"
 
 namespace wheelyard {
 namespace {
 
 // Why Docker is out of the question, if it is.
 std::optional<Fault> lack_of_docker() {
-  if (const char* named = std::getenv("DOCKER_HOST"); named != nullptr && *named != '\0') return std::nullopt;
+  if (!environment_variable("DOCKER_HOST").empty()) return std::nullopt;
   try {
     const DockerApi answers(DockerApi::default_host());
     return std::nullopt;

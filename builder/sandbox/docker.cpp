@@ -8,16 +8,18 @@
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
-#include "builder/process.hpp"
+#include "base/assets.hpp"
+#include "base/error.hpp"
+#include "base/http_client.hpp"
+#include "base/json.hpp"
+#include "base/log.hpp"
+#include "base/process.hpp"
+#include "base/sha256.hpp"
+#include "builder/host/step_user.hpp"
 #include "builder/sandbox/docker_api.hpp"
 #include "builder/sandbox/docker_stream.hpp"
 #include "builder/sandbox/gpu.hpp"
 #include "builder/sandbox/watch.hpp"
-#include "core/assets.hpp"
-#include "core/error.hpp"
-#include "core/json.hpp"
-#include "core/log.hpp"
-#include "core/sha256.hpp"
 
 namespace wheelyard {
 namespace {
@@ -45,22 +47,18 @@ void make_base_image(const std::function<bool()>& should_stop) {
   if (made.status != 0) throw Fault("the base image could not be made", "mend what is reported above");
 }
 
-const char* network_mode(Network network) {
-  return network == Network::none ? "none" : network == Network::host ? "host" : "bridge";
-}
-
 Json container_settings(const Job& job, const std::string& label) {
   Json mounts = Json::array();
   for (const Mount& mount : job.mounts) {
     mounts.push_back({{"Type", "bind"},
                       {"Source", mount.host.string()},
-                      {"Target", mount.target},
+                      {"Target", path_of(mount.place)},
                       {"ReadOnly", !mount.writable}});
   }
   const std::int64_t memory = job.limits.memory_mb << 20;
   Json host = {
       {"Mounts", mounts},
-      {"NetworkMode", network_mode(job.network)},
+      {"NetworkMode", job.network == Network::host ? "host" : "none"},
       {"ReadonlyRootfs", true},
       {"CapDrop", {"ALL"}},
       {"SecurityOpt", {"no-new-privileges"}},
@@ -75,9 +73,12 @@ Json container_settings(const Job& job, const std::string& label) {
   };
   if (job.gpu) host["DeviceRequests"] = Json::parse(R"([{"Count": 1, "Capabilities": [["gpu"]]}])");
   const User user = step_user();
-  return {{"Image", base_image()},       {"Cmd", job.command},
-          {"WorkingDir", "/work"},       {"User", fmt::format("{}:{}", user.uid, user.gid)},
-          {"Labels", {{kLabel, label}}}, {"HostConfig", host}};
+  return {{"Image", base_image()},
+          {"Cmd", job.command},
+          {"WorkingDir", path_of(Place::work)},
+          {"User", fmt::format("{}:{}", user.uid, user.gid)},
+          {"Labels", {{kLabel, label}}},
+          {"HostConfig", host}};
 }
 
 class DockerSandbox : public Sandbox {
@@ -164,7 +165,7 @@ class DockerSandbox : public Sandbox {
 
   Strings labelled() {
     const Json filter = {{"label", {fmt::format("{}={}", kLabel, label_)}}};
-    const auto listed = api_.call("GET", "/containers/json?all=1&filters=" + DockerApi::escape(dump(filter)));
+    const auto listed = api_.call("GET", "/containers/json?all=1&filters=" + url_escape(dump(filter)));
     Strings names;
     for (const Json& container : Json::parse(listed.body)) {
       for (const Json& name : container.at("Names")) names.push_back(name.get<std::string>().substr(1));

@@ -7,10 +7,11 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
-#include "builder/http_client.hpp"
-#include "core/error.hpp"
-#include "core/text.hpp"
-#include "core/version.hpp"
+#include "base/environment.hpp"
+#include "base/error.hpp"
+#include "base/http_client.hpp"
+#include "base/text.hpp"
+#include "core/pep/version.hpp"
 
 namespace wheelyard {
 namespace {
@@ -65,12 +66,7 @@ DockerApi::DockerApi(const std::string& host) {
 }
 
 std::string DockerApi::default_host() {
-  const char* host = std::getenv("DOCKER_HOST");
-  return host != nullptr && *host != '\0' ? host : "unix:///var/run/docker.sock";
-}
-
-std::string DockerApi::escape(std::string_view query_value) {
-  return url_escape(query_value);
+  return environment_variable("DOCKER_HOST", "unix:///var/run/docker.sock");
 }
 
 DockerApi::Answer DockerApi::call(const std::string& method, const std::string& path, const std::string& json,

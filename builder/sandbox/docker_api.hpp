@@ -17,7 +17,6 @@ class DockerApi {
   explicit DockerApi(const std::string& host);
   // DOCKER_HOST, or else the socket of the system's daemon.
   static std::string default_host();
-  static std::string escape(std::string_view query_value);
 
   // Throws Fault for a broken connection, and for an error status other than `tolerated`.
   Answer call(const std::string& method, const std::string& path, const std::string& json = {},

@@ -2,7 +2,7 @@
 
 #include <re2/re2.h>
 
-#include "builder/process.hpp"
+#include "base/process.hpp"
 
 namespace wheelyard {
 namespace {

@@ -7,7 +7,7 @@
 
 #include <fmt/core.h>
 
-#include "core/files.hpp"
+#include "base/files.hpp"
 
 namespace wheelyard {
 namespace {

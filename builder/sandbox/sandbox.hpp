@@ -3,30 +3,23 @@
 
 #include <chrono>
 
-#include "core/files.hpp"
-#include "core/recipe.hpp"
+#include "base/files.hpp"
+#include "builder/host/machine.hpp"
+#include "builder/host/places.hpp"
+#include "builder/host/reporter.hpp"
+#include "core/torch/axes.hpp"
 
 namespace wheelyard {
 
-// Takes the output of work in progress, and says when to give it up.
-class Listener {
- public:
-  virtual ~Listener() = default;
-  virtual void output(std::string_view bytes) = 0;
-  // Called at least once a second.
-  virtual bool should_stop() = 0;
-};
-
 struct Mount {
   Path host;
-  std::string target;
+  Place place = Place::source;
   bool writable = false;
 };
 
 enum class Network {
   none,
-  host,     // for fetching: sees the mirrors and proxies that this machine sees
-  bridged,  // for a package's code that must download: does not see this machine's loopback
+  host,  // for fetching: sees the mirrors and proxies that this machine sees
 };
 
 struct Limits {
@@ -37,6 +30,14 @@ struct Limits {
   std::int64_t disk_bytes = std::int64_t{50'000} << 20;  // that a step writes
   std::int64_t cache_bytes = 100'000'000'000;            // that DATA/cache is trimmed to after an attempt
 };
+
+// What the operator allows a build, wherever it runs.
+struct Bounds {
+  int time_limit_minutes = 0;
+  int disk_limit_mb = 0;
+  std::int64_t cache_bytes = 0;
+};
+Limits step_limits(Capacity capacity, Bounds bounds);
 
 // One command, run as `step_user()` on the base image's read-only files.
 struct Job {
@@ -69,17 +70,5 @@ class Sandbox {
   // The GPU that a job can be given.
   virtual std::optional<Device> device() = 0;
 };
-
-struct User {
-  unsigned uid = 0;
-  unsigned gid = 0;
-};
-
-// This program's user or, in place of root, nobody.
-User step_user();
-// Makes a folder that steps can write to. Throws Fault.
-void make_step_folder(const Path& folder);
-// Hands a file or a whole folder that this program wrote to the steps' user.
-void give_to_steps(const Path& path);
 
 }  // namespace wheelyard

@@ -1,65 +1,47 @@
 #include "builder/sandbox/system_calls.hpp"
 
 #include <cerrno>
-#include <cstddef>
-#include <cstdint>
+#include <cstring>
+#include <memory>
 #include <vector>
 
-#include <linux/audit.h>
-#include <linux/filter.h>
-#include <linux/seccomp.h>
+#include <fmt/core.h>
 #include <sched.h>
+#include <seccomp.h>
 #include <sys/socket.h>
-#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "base/error.hpp"
 
 namespace wheelyard {
 namespace {
 
-#ifdef __aarch64__
-constexpr std::uint32_t kOwnArch = AUDIT_ARCH_AARCH64;
-#else
-constexpr std::uint32_t kOwnArch = AUDIT_ARCH_X86_64;
-#endif
-constexpr std::uint32_t kFirstX32Call = 0x40000000;
-
-sock_filter load(std::uint32_t offset) {
-  return {BPF_LD | BPF_W | BPF_ABS, 0, 0, offset};
-}
-
-// Unless the loaded word passes the test, skips `count` instructions.
-sock_filter only_if(std::uint16_t test, std::uint32_t value, std::uint8_t count = 1) {
-  return {static_cast<std::uint16_t>(BPF_JMP | test | BPF_K), 0, count, value};
-}
-
-sock_filter fail_with(std::uint32_t error) {
-  return {BPF_RET | BPF_K, 0, 0, SECCOMP_RET_ERRNO | error};
+void require_zero(int result) {
+  if (result != 0)
+    throw Fault(fmt::format("the system-call filter cannot be made: {}", std::strerror(-result)));
 }
 
 }  // namespace
 
-std::string system_call_filter() {
-  const sock_filter allow{BPF_RET | BPF_K, 0, 0, SECCOMP_RET_ALLOW};
-  std::vector<sock_filter> program = {load(offsetof(seccomp_data, arch)),
-                                      {BPF_JMP | BPF_JEQ | BPF_K, 1, 0, kOwnArch},
-                                      fail_with(ENOSYS),
-                                      load(offsetof(seccomp_data, nr)),
-                                      only_if(BPF_JGE, kFirstX32Call),
-                                      fail_with(ENOSYS),
-                                      // Its flags cannot be read from here, and libc then uses `clone`.
-                                      only_if(BPF_JEQ, SYS_clone3),
-                                      fail_with(ENOSYS)};
-  for (const std::uint32_t call : {SYS_add_key, SYS_keyctl, SYS_request_key, SYS_unshare, SYS_setns, SYS_bpf,
-                                   SYS_perf_event_open, SYS_userfaultfd, SYS_io_uring_setup, SYS_syslog}) {
-    program.insert(program.end(), {only_if(BPF_JEQ, call), fail_with(EPERM)});
-  }
-  const auto deny_by_first_argument = [&](std::uint32_t call, const sock_filter& test) {
-    program.insert(program.end(), {only_if(BPF_JEQ, call, 4), load(offsetof(seccomp_data, args)), test,
-                                   fail_with(EPERM), allow});
+void write_system_call_filter(int descriptor) {
+  const std::unique_ptr<void, void (*)(void*)> filter(seccomp_init(SCMP_ACT_ALLOW), seccomp_release);
+  if (!filter) throw Fault("libseccomp cannot start");
+  const auto deny = [&](int error, int call, const std::vector<scmp_arg_cmp>& conditions = {}) {
+    require_zero(seccomp_rule_add_array(filter.get(), SCMP_ACT_ERRNO(error), call, conditions.size(),
+                                        conditions.data()));
   };
-  deny_by_first_argument(SYS_clone, only_if(BPF_JSET, CLONE_NEWUSER));
-  deny_by_first_argument(SYS_socket, only_if(BPF_JEQ, AF_VSOCK));
-  program.push_back(allow);
-  return {reinterpret_cast<const char*>(program.data()), program.size() * sizeof(sock_filter)};
+  require_zero(seccomp_attr_set(filter.get(), SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_ERRNO(ENOSYS)));
+  deny(ENOSYS, SCMP_SYS(clone3));  // its flags cannot be read from here, and libc then uses `clone`
+  for (const int call : {SCMP_SYS(add_key), SCMP_SYS(keyctl), SCMP_SYS(request_key), SCMP_SYS(unshare),
+                         SCMP_SYS(setns), SCMP_SYS(bpf), SCMP_SYS(perf_event_open), SCMP_SYS(userfaultfd),
+                         SCMP_SYS(io_uring_setup), SCMP_SYS(syslog)}) {
+    deny(EPERM, call);
+  }
+  deny(EPERM, SCMP_SYS(clone), {{0, SCMP_CMP_MASKED_EQ, CLONE_NEWUSER, CLONE_NEWUSER}});
+  // The kernel reads only the lower half of this argument.
+  deny(EPERM, SCMP_SYS(socket), {{0, SCMP_CMP_MASKED_EQ, UINT32_MAX, AF_VSOCK}});
+  require_zero(seccomp_export_bpf(filter.get(), descriptor));
+  lseek(descriptor, 0, SEEK_SET);
 }
 
 }  // namespace wheelyard

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "builder/host/reporter.hpp"
 #include "builder/sandbox/sandbox.hpp"
 
 namespace wheelyard {

@@ -6,58 +6,60 @@
 #include <nlohmann/json.hpp>
 #include <re2/re2.h>
 
+#include "base/sha256.hpp"
 #include "builder/cache/entry.hpp"
+#include "builder/host/step_user.hpp"
 #include "builder/source/folder.hpp"
 #include "builder/source/remote.hpp"
 #include "builder/toolchain/assemble.hpp"
 #include "builder/toolchain/network_settings.hpp"
-#include "core/sha256.hpp"
 
 namespace wheelyard {
 namespace {
 
 constexpr std::int64_t kArchiveLimit = std::int64_t{4} << 30;
 
-Json request_for(const Spec& spec) {
-  const Source& source = spec.settings->source;
+Json request_for(const BuildInputs& inputs) {
+  const Source& source = inputs.recipe->source;
   Json patches = Json::array();
-  for (const Patch& patch : spec.settings->patches)
+  for (const Patch& patch : inputs.recipe->patches)
     patches.push_back({{"name", patch.name}, {"text", patch.text}});
-  const std::string release = spec.cell.package.str() + "==" + spec.cell.version.str();
+  const std::string release = inputs.cell.package.str() + "==" + inputs.cell.version.str();
   return {{"release", source.kind == Source::Kind::index ? release : ""},
           {"sha256", source.sha256},
           {"subdir", source.subdir},
           {"patches", patches}};
 }
 
-Json fill(Workshop& workshop, const Spec& spec, const Path& staging) {
-  const Source& source = spec.settings->source;
-  Step step{.program = "source.py", .mounts = {{staging, "/source", true}}};
-  Json request = request_for(spec);
+Json fill(StepContext& context, const BuildInputs& inputs, const Path& staging) {
+  const Source& source = inputs.recipe->source;
+  Step step{.program = "source.py", .mounts = {{staging, Place::source, true}}};
+  Json request = request_for(inputs);
   request.update({{"url", source.kind == Source::Kind::url ? source.location : ""},
-                  {"python", spec.cell.python.version()},
+                  {"python", inputs.cell.python.version()},
                   {"size_limit", kArchiveLimit}});
   if (source.kind == Source::Kind::path) {
     copy_source(source.location, staging / "root");
-    if (folder_digest(staging / "root") != spec.source_digest) {
+    if (folder_digest(staging / "root") != inputs.source_digest) {
       throw Blocked("the source folder changed after it was planned", "build it again");
     }
   } else if (source.kind == Source::Kind::git) {
-    workshop.reporter.say("checking out " + spec.source_digest);
-    check_out(source, spec.source_digest, staging / "root", [&] { return workshop.reporter.should_stop(); });
+    context.reporter.say("checking out " + inputs.source_digest.value());
+    check_out(source, *inputs.source_digest, staging / "root",
+              [&] { return context.reporter.should_stop(); });
   } else {
     step.network = Network::host;
-    step.env = {{"UV_PYTHON", "/usr/bin/python3"}};
-    step.mounts.push_back(assemble(workshop, tools_layer()).mounts.front());
+
+    step.mounts.push_back(assemble(context, tools_layer()).mounts.front());
     request["network"] = network_settings();
   }
   give_to_steps(staging);
-  Json result = run_step(workshop, step, request);
+  Json result = run_step(context, step, request);
   require_fetched(result);
   return result;
 }
 
-void require_cell_s_project(const Json& facts, const Cell& cell) {
+void require_same_project(const Json& facts, const Cell& cell) {
   const auto name = PackageName::parse(facts.value("name", ""));
   const auto version = Version::parse(facts.value("version", ""));
   if (name.value_or(cell.package) == cell.package &&
@@ -76,18 +78,18 @@ bool is_own_cuda_file(const std::string& path) {
 
 }  // namespace
 
-FetchedSource fetch_source(Workshop& workshop, const Spec& spec, const Recipe& recipe) {
-  const Source& source = spec.settings->source;
+FetchedSource fetch_source(StepContext& context, const BuildInputs& inputs) {
+  const Source& source = inputs.recipe->source;
   const std::string name =
-      fmt::format("{}-{}-{}", spec.cell.package.str(), spec.cell.version.str(),
-                  sha256_hex(dump(request_for(spec)) + spec.source_digest).substr(0, 16));
-  const Path sources = workshop.cache / "sources";
-  const auto make = [&](const Path& staging) { return fill(workshop, spec, staging); };
-  const Json facts = make_once({.folder = sources / name, .make = make}, *workshop.holds, workshop.reporter);
-  require_cell_s_project(facts, spec.cell);
+      fmt::format("{}-{}-{}", inputs.cell.package.str(), inputs.cell.version.str(),
+                  sha256_hex(dump(request_for(inputs)) + inputs.source_digest.value_or("")).substr(0, 16));
+  const Path sources = context.cache / "sources";
+  const auto make = [&](const Path& staging) { return fill(context, inputs, staging); };
+  const Json facts = make_once({.folder = sources / name, .make = make}, *context.leases, context.reporter);
+  require_same_project(facts, inputs.cell);
 
   const Strings files = source_files(sources / name / "root" / source.subdir);
-  for (const std::string& glob : recipe.sources) {
+  for (const std::string& glob : inputs.recipe->sources) {
     if (std::ranges::none_of(files, [&](const std::string& file) { return glob_matches(glob, file); })) {
       throw Diagnosed(fmt::format("the source has no {}, so it was released without its sources; "
                                   "build it from `source: {{git, ref}}`",
@@ -96,7 +98,8 @@ FetchedSource fetch_source(Workshop& workshop, const Spec& spec, const Recipe& r
     }
   }
   return {.folder = sources / name,
-          .sha256 = facts.value("sha256", ""),
+          .sha256 =
+              facts.contains("sha256") ? std::optional(facts.at("sha256").get<std::string>()) : std::nullopt,
           .backend = facts.at("backend").get<std::string>(),
           .backend_path = facts.at("backend_path").get<Strings>(),
           .build_requirements = facts.at("build_requires").get<Strings>(),

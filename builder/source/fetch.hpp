@@ -1,14 +1,13 @@
 #pragma once
 
-#include "builder/sandbox/step.hpp"
-#include "core/spec.hpp"
+#include "builder/step/step.hpp"
 
 namespace wheelyard {
 
 // A source in the cache, unpacked and patched, with what it declares.
 struct FetchedSource {
-  Path folder;         // holds root/
-  std::string sha256;  // of the archive, if it came as one
+  Path folder;                        // holds root/
+  std::optional<std::string> sha256;  // of the archive, if it came as one
   std::string backend;
   Strings backend_path;
   Strings build_requirements;
@@ -18,6 +17,6 @@ struct FetchedSource {
 
 // Runs nothing of the source. Throws Error if it is not the cell's package and version, or lacks the files
 // that the recipe expects.
-FetchedSource fetch_source(Workshop& workshop, const Spec& spec, const Recipe& recipe);
+FetchedSource fetch_source(StepContext& context, const BuildInputs& inputs);
 
 }  // namespace wheelyard

@@ -4,8 +4,8 @@
 
 #include <fmt/core.h>
 
-#include "core/error.hpp"
-#include "core/sha256.hpp"
+#include "base/error.hpp"
+#include "base/sha256.hpp"
 
 namespace wheelyard {
 namespace fs = std::filesystem;
@@ -65,11 +65,7 @@ Strings source_files(const Path& folder) {
 }
 
 std::string folder_digest(const Path& folder) {
-  return hash_files(folder, [](const Path& file) {
-    Sha256 content;
-    read_blocks(file, [&](std::string_view block) { content.add(block); });
-    return content.hex();
-  });
+  return hash_files(folder, file_sha256);
 }
 
 std::string folder_fingerprint(const Path& folder) {

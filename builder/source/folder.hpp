@@ -1,8 +1,8 @@
 // A source that is a folder on this machine.
 #pragma once
 
-#include "core/files.hpp"
-#include "core/text.hpp"
+#include "base/files.hpp"
+#include "base/text.hpp"
 
 namespace wheelyard {
 

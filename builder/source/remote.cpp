@@ -3,10 +3,10 @@
 #include <fmt/core.h>
 #include <re2/re2.h>
 
-#include "builder/network_trouble.hpp"
-#include "builder/process.hpp"
-#include "core/error.hpp"
-#include "core/url.hpp"
+#include "base/error.hpp"
+#include "base/process.hpp"
+#include "base/url.hpp"
+#include "builder/step/network_trouble.hpp"
 
 namespace wheelyard {
 namespace fs = std::filesystem;

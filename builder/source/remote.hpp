@@ -4,7 +4,7 @@
 
 #include <functional>
 
-#include "core/matrix.hpp"
+#include "core/matrix/matrix.hpp"
 
 namespace wheelyard {
 

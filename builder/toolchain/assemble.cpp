@@ -7,6 +7,7 @@
 
 #include "builder/cache/downloads.hpp"
 #include "builder/cache/entry.hpp"
+#include "builder/host/step_user.hpp"
 #include "builder/toolchain/inventory.hpp"
 #include "builder/toolchain/network_settings.hpp"
 
@@ -17,53 +18,47 @@ namespace {
 // The largest layer, a torch, and room to build.
 constexpr std::int64_t kRoomForALayer = std::int64_t{7} * 1000 * 1000 * 1000;
 
-Path toolchains(const Workshop& workshop) {
-  return workshop.cache / "toolchains";
+Path toolchains(const StepContext& context) {
+  return context.cache / "toolchains";
 }
 
-// The download caches share a mount with the layers, or files could not be hard-linked between them.
-Step fetching_step(Workshop& workshop, const Layer& layer) {
+Step fetching_step(StepContext& context, const Layer& layer) {
   Step step{.program = "assemble.py",
-            .env = {{"MAMBA_ROOT_PREFIX", "/cache/.downloads/conda"},
-                    {"UV_CACHE_DIR", "/cache/.downloads/uv"},
-                    {"UV_LINK_MODE", "hardlink"},
-                    {"UV_PYTHON_DOWNLOADS", "never"},
-                    {"UV_HTTP_TIMEOUT", "180"},
-                    {"UV_LOCK_TIMEOUT", "86400"}},
-            .mounts = {{toolchains(workshop), "/cache", true}},
+
+            .mounts = {{toolchains(context), Place::layers, true}},
             .network = Network::host,
             .mounts_are_shared = true};
-  if (!layer.wheels.empty()) step.mounts.push_back(assemble(workshop, tools_layer()).mounts.front());
-  if (layer.mount == "/opt/python" && layer.arch != host_arch()) {
-    step.mounts.push_back(assemble(workshop, qemu_layer(layer.arch)).mounts.front());
+  if (!layer.wheels.empty()) step.mounts.push_back(assemble(context, tools_layer()).mounts.front());
+  if (layer.place == Place::python && layer.arch != host_arch()) {
+    step.mounts.push_back(assemble(context, qemu_layer(layer.arch)).mounts.front());
   }
-  if (layer.base) assemble(workshop, *layer.base);
+  if (layer.base) assemble(context, *layer.base);
   return step;
 }
 
 Json request_for(const Layer& layer, bool dry_run) {
   return {{"layer", layer.to_json()},
-          {"root", (staging_of("/cache/" + layer.folder_name()) / "root").string()},
-          {"base", layer.base ? fmt::format("/cache/{}/root", layer.base->folder_name()) : ""},
+          {"staging", staging_of(layer.folder_name()).string()},
+          {"base", layer.base ? Json(layer.base->folder_name()) : Json()},
           {"dry_run", dry_run},
           {"network", network_settings()}};
 }
 
-Json run_installer(Workshop& workshop, const Layer& layer, const Step& step, bool dry_run) {
-  const auto conda = conda_lock(toolchains(workshop));
-  const auto downloads = downloads_lock(toolchains(workshop));
-  if (!layer.base) wait_for_turn([&] { return conda->try_lock(); }, workshop.reporter);
-  wait_for_turn([&] { return downloads->try_lock_shared(); }, workshop.reporter);
-  Json result = run_step(workshop, step, request_for(layer, dry_run));
+Json run_installer(StepContext& context, const Layer& layer, const Step& step, bool dry_run) {
+  const auto conda = conda_lock(toolchains(context));
+  const auto downloads = downloads_lock(toolchains(context));
+  if (!layer.base) wait_for_turn([&] { return conda->try_lock(); }, context.reporter);
+  wait_for_turn([&] { return downloads->try_lock_shared(); }, context.reporter);
+  Json result = run_step(context, step, request_for(layer, dry_run));
   require_fetched(result);
   return result;
 }
 
 // A layer shares its files with the downloads, and so its damage too.
-void forget_downloads(Workshop& workshop, const Layer& layer) {
-  const auto downloads = downloads_lock(toolchains(workshop));
-  wait_for_turn([&] { return downloads->try_lock(); }, workshop.reporter);
-  remove_tree(toolchains(workshop) / ".downloads" / (layer.base ? "uv" : "conda"));
+void forget_downloads(StepContext& context, const Layer& layer) {
+  const auto downloads = downloads_lock(toolchains(context));
+  wait_for_turn([&] { return downloads->try_lock(); }, context.reporter);
+  remove_tree(toolchains(context) / ".downloads" / (layer.base ? "uv" : "conda"));
 }
 
 void require_flavour(const Json& found, const TorchBuild& wanted) {
@@ -75,36 +70,37 @@ void require_flavour(const Json& found, const TorchBuild& wanted) {
                           cxx11abi));
 }
 
-Json install(Workshop& workshop, const Layer& layer, Step step) {
-  const auto free = static_cast<std::int64_t>(fs::space(toolchains(workshop)).available);
-  if (free < kRoomForALayer && (layer.torch || layer.mount == "/opt/cuda")) {
-    throw Fault(fmt::format("{} has {} free", workshop.cache.string(), format_size(free)),
+Json install(StepContext& context, const Layer& layer, Step step) {
+  const auto free = static_cast<std::int64_t>(fs::space(toolchains(context)).available);
+  if (free < kRoomForALayer && (layer.torch || layer.place == Place::cuda)) {
+    throw Fault(fmt::format("{} has {} free", context.cache.string(), format_size(free)),
                 "free " + format_size(kRoomForALayer) + ", or give --data a larger disk");
   }
-  const TempDir own_wheels(workshop.scratch);
-  if (layer.torch && !layer.torch->wheels.empty()) {
-    for (const Path& wheel : layer.torch->wheels) fs::copy_file(wheel, own_wheels / wheel.filename());
+  const TempDir own_wheels(context.scratch);
+  if (layer.torch && layer.torch->origin.kind == TorchOrigin::Kind::wheels) {
+    for (const auto& [python, wheel] : layer.torch->origin.wheels)
+      fs::copy_file(wheel.file, own_wheels / wheel.file.filename());
     give_to_steps(own_wheels.path());
-    step.mounts.push_back({own_wheels.path(), "/source"});
+    step.mounts.push_back({own_wheels.path(), Place::source});
   }
-  workshop.reporter.say(fmt::format("installing {} into {}",
-                                    join(layer.base ? layer.wheels : layer.conda, " "), layer.folder_name()));
-  Json result = run_installer(workshop, layer, step, false);
+  context.reporter.say(fmt::format("installing {} into {}",
+                                   join(layer.base ? layer.wheels : layer.conda, " "), layer.folder_name()));
+  Json result = run_installer(context, layer, step, false);
   if (layer.torch) require_flavour(result.at("torch"), *layer.torch);
   return result;
 }
 
 }  // namespace
 
-Assembled assemble(Workshop& workshop, const Layer& layer) {
+Assembled assemble(StepContext& context, const Layer& layer) {
   const std::string name = layer.folder_name();
-  const Step step = fetching_step(workshop, layer);
+  const Step step = fetching_step(context, layer);
   const auto make = [&](const Path& /*staging*/) {
     try {
-      return install(workshop, layer, step);
+      return install(context, layer, step);
     } catch (const Error& error) {
-      const bool is_the_package_s = (layer.base && !layer.torch) || layer.mount == "/opt/system";
-      if (is_the_package_s) throw;
+      const bool is_chosen_by_package = (layer.base && !layer.torch) || layer.place == Place::system;
+      if (is_chosen_by_package) throw;
       const std::string message = fmt::format("{} cannot be fetched: {}", layer.title, error.what());
       const std::string hint =
           layer.torch ? "check the network, or name an index that has it with `torch_index` or `flavours`"
@@ -114,24 +110,24 @@ Assembled assemble(Workshop& workshop, const Layer& layer) {
     }
   };
   const Json facts =
-      make_once({.folder = toolchains(workshop) / name,
-                 .linked_from = layer.base ? toolchains(workshop) / layer.base->folder_name() : Path(),
+      make_once({.folder = toolchains(context) / name,
+                 .linked_from = layer.base ? toolchains(context) / layer.base->folder_name() : Path(),
                  .make = make,
-                 .on_damage = [&] { forget_downloads(workshop, layer); }},
-                *workshop.holds, workshop.reporter);
-  Assembled assembled{{{toolchains(workshop) / name / "root", layer.mount}},
-                      facts.at("versions").get<Environment>(),
-                      layer_packages(facts, layer.mount,
-                                     layer.base ? assemble(workshop, *layer.base).packages
-                                                : std::vector<ToolchainPackage>())};
+                 .on_damage = [&] { forget_downloads(context, layer); }},
+                *context.leases, context.reporter);
+  Assembled assembled{
+      {{toolchains(context) / name / "root", layer.place}},
+      facts.at("versions").get<Environment>(),
+      layer_packages(facts, path_of(layer.place),
+                     layer.base ? assemble(context, *layer.base).packages : std::vector<ToolchainPackage>())};
   std::ranges::copy_if(step.mounts, std::back_inserter(assembled.mounts),
-                       [](const Mount& mount) { return mount.target == "/opt/qemu"; });
+                       [](const Mount& mount) { return mount.place == Place::qemu; });
   return assembled;
 }
 
-void require_resolvable(Workshop& workshop, const Layer& layer) {
-  if (fs::exists(toolchains(workshop) / layer.folder_name())) return;
-  run_installer(workshop, layer, fetching_step(workshop, layer), true);
+void require_resolvable(StepContext& context, const Layer& layer) {
+  if (fs::exists(toolchains(context) / layer.folder_name())) return;
+  run_installer(context, layer, fetching_step(context, layer), true);
 }
 
 }  // namespace wheelyard

@@ -1,9 +1,9 @@
 // Puts layers into the cache.
 #pragma once
 
-#include "builder/sandbox/step.hpp"
+#include "builder/step/step.hpp"
 #include "builder/toolchain/layer.hpp"
-#include "core/provenance.hpp"
+#include "core/documents/provenance.hpp"
 
 namespace wheelyard {
 
@@ -15,9 +15,9 @@ struct Assembled {
 
 // Installs the layer, and those under it, unless the cache has them. Throws Blocked if a compiler, a Python
 // or a torch cannot be had, and Error if the packages asked for on top of them cannot.
-Assembled assemble(Workshop& workshop, const Layer& layer);
+Assembled assemble(StepContext& context, const Layer& layer);
 
 // Throws Error unless the layer's packages could be installed. Installs only its base.
-void require_resolvable(Workshop& workshop, const Layer& layer);
+void require_resolvable(StepContext& context, const Layer& layer);
 
 }  // namespace wheelyard

@@ -5,12 +5,12 @@
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
-#include "core/sha256.hpp"
+#include "base/sha256.hpp"
 
 namespace wheelyard {
 namespace {
 
-// Raise this when docker/steps lays a layer out differently, so that old ones are not used.
+// Raise this when steps lays a layer out differently, so that old ones are not used.
 constexpr int kLayout = 2;
 
 std::string conda_platform(Arch arch) {
@@ -23,9 +23,10 @@ Json manylinux_ceilings() {
 }
 
 // An operator's own wheel may be built again under the same name.
-Strings file_identities(const std::vector<Path>& files) {
+Strings file_identities(const TorchOrigin& origin) {
   Strings identities;
-  for (const Path& file : files) {
+  for (const auto& [python, wheel] : origin.wheels) {
+    const Path& file = wheel.file;
     std::error_code absent;
     identities.push_back(
         fmt::format("{} {} {}", file.filename().string(), std::filesystem::file_size(file, absent),
@@ -37,9 +38,10 @@ Strings file_identities(const std::vector<Path>& files) {
 }  // namespace
 
 Json Layer::to_json() const {
-  const bool from_torch_index = torch && !torch->is_default && torch->index.empty() && torch->wheels.empty();
+  const bool from_torch_index =
+      torch && !torch->is_default && !torch->origin.index && torch->origin.kind == TorchOrigin::Kind::release;
   return {
-      {"mount", mount},
+      {"mount", path_of(place)},
       {"platform", conda_platform(arch)},
       {"conda", conda},
       {"optional_conda", optional_conda},
@@ -48,9 +50,9 @@ Json Layer::to_json() const {
       {"triplet", triplet},
       {"baseline", triplet.empty() ? Json() : manylinux_ceilings()},
       {"wheels", wheels},
-      {"index", torch ? torch->index : ""},
+      {"index", torch ? torch->origin.index.value_or("") : ""},
       {"torch_backend", from_torch_index ? torch->flavour.cuda.str() : ""},
-      {"own_wheels", torch ? file_identities(torch->wheels) : Strings()},
+      {"own_wheels", torch ? file_identities(torch->origin) : Strings()},
       {"describe_torch", torch.has_value()},
       {"warm", warm},
       {"precompile", precompile},
@@ -59,7 +61,8 @@ Json Layer::to_json() const {
 
 std::string Layer::folder_name() const {
   Json identity = to_json();
-  identity.erase("index");  // a flavour is the same wherever it comes from
+  identity.erase("index");  // a mirror has the same torch
+  if (origin_key) identity["origin"] = *origin_key;
   identity.erase("torch_backend");
   identity.erase("precompile");
   identity["base"] = base ? base->folder_name() : "";
@@ -71,13 +74,9 @@ std::string gcc_triplet(Arch target) {
   return to_string(target) + "-conda-linux-gnu";
 }
 
-std::string toolkit_folder() {
-  return host_arch() == Arch::x86_64 ? "targets/x86_64-linux" : "targets/sbsa-linux";
-}
-
 Layer tools_layer() {
   return {.title = "tools",
-          .mount = "/opt/tools",
+          .place = Place::tools,
           .conda = {"python=3.12", "uv>=0.9", "ccache>=4.10", "ninja", "make", "cmake", "pkg-config",
                     "patchelf", "auditwheel", "wheel"}};
 }
@@ -86,7 +85,7 @@ Layer compiler_layer(int gcc, Arch target) {
   // An old sysroot bounds the glibc versions that a wheel needs, and keeps clear of CUDA's clashes with new
   // ones.
   return {.title = fmt::format("gcc-{}-{}", gcc, to_string(target)),
-          .mount = "/opt/gcc",
+          .place = Place::gcc,
           .conda = {fmt::format("gxx_impl_{}={}", conda_platform(target), gcc),
                     fmt::format("sysroot_{}=2.28", conda_platform(target))},
           .triplet = gcc_triplet(target)};
@@ -95,7 +94,7 @@ Layer compiler_layer(int gcc, Arch target) {
 Layer cuda_layer(Cuda cuda) {
   return {
       .title = "cuda-" + cuda.version(),
-      .mount = "/opt/cuda",
+      .place = Place::cuda,
       .conda = {"cuda-version=" + cuda.version(), "cuda-nvcc-impl", "cuda-cudart-dev", "cuda-cudart-static",
                 "cuda-cccl", "cuda-driver-dev", "libcublas-dev", "libcusparse-dev", "libcusolver-dev"},
       .optional_conda = {"libcurand-dev", "libcufft-dev", "cuda-nvrtc-dev", "cuda-nvtx-dev", "cuda-cupti-dev",
@@ -103,11 +102,11 @@ Layer cuda_layer(Cuda cuda) {
 }
 
 Layer qemu_layer(Arch target) {
-  return {.title = "qemu", .mount = "/opt/qemu", .conda = {"qemu-execve-" + to_string(target)}};
+  return {.title = "qemu", .place = Place::qemu, .conda = {"qemu-execve-" + to_string(target)}};
 }
 
 Layer system_layer(const Strings& packages, Arch arch) {
-  return {.title = "system", .mount = "/opt/system", .arch = arch, .conda = packages};
+  return {.title = "system", .place = Place::system, .arch = arch, .conda = packages};
 }
 
 Layer python_layer(Python python, Arch arch) {
@@ -115,7 +114,7 @@ Layer python_layer(Python python, Arch arch) {
   // Under emulation there is no system to supply it.
   if (arch != host_arch()) conda.emplace_back("libstdcxx");
   return {.title = fmt::format("{}-{}", python.str(), to_string(arch)),
-          .mount = "/opt/python",
+          .place = Place::python,
           .arch = arch,
           .conda = conda,
           .is_python = true,
@@ -127,6 +126,7 @@ Layer torch_layer(const TorchBuild& torch, Python python) {
       with_packages(python_layer(python, torch.arch), {"torch==" + torch.flavour.torch.str(), "numpy"});
   layer.title = fmt::format("torch-{}-{}", torch.flavour.str(), layer.title);
   layer.torch = torch;
+  if (torch.origin.kind == TorchOrigin::Kind::index) layer.origin_key = torch.origin.key(python);
   layer.warm = {"torch"};
   return layer;
 }
@@ -136,7 +136,7 @@ Layer with_packages(const Layer& base, Strings requirements, Strings precompile)
   std::ranges::sort(requirements);
   requirements.erase(std::unique(requirements.begin(), requirements.end()), requirements.end());
   return {.title = base.title,
-          .mount = base.mount,
+          .place = base.place,
           .base = std::make_shared<Layer>(base),
           .arch = base.arch,
           .wheels = requirements,

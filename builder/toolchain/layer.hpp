@@ -4,25 +4,27 @@
 
 #include <memory>
 
-#include "core/catalogue.hpp"
-#include "core/json.hpp"
-#include "core/recipe.hpp"
+#include "base/json.hpp"
+#include "base/text.hpp"
+#include "builder/host/places.hpp"
+#include "core/torch/catalogue.hpp"
 
 namespace wheelyard {
 
 struct Layer {
   std::string title;  // starts its folder's name: "cuda-12.4"
-  std::string mount;
+  Place place = Place::tools;
   std::shared_ptr<const Layer> base;  // it starts as hard links to this one, and then takes `wheels` only
 
   Arch arch = host_arch();
   Strings conda;
   Strings optional_conda;  // taken where conda-forge has them
   bool is_python = false;
-  std::string triplet;  // for a compiler: it gets the link-time stubs of docker/steps/baseline.py
+  std::string triplet;  // for a compiler: it gets the link-time stubs of steps/baseline.py
 
   Strings wheels;
-  std::optional<TorchBuild> torch;  // where to find torch, and what it must turn out to be
+  std::optional<TorchBuild> torch;        // where to find torch, and what it must turn out to be
+  std::optional<std::string> origin_key;  // of a torch from another index, which is another torch
   // The layer will be read-only, so its .pyc files are made now. Importing runs code, and so is only for
   // layers in which no package chose anything.
   Strings warm;        // modules to import
@@ -34,8 +36,6 @@ struct Layer {
 };
 
 std::string gcc_triplet(Arch target);
-// The folder of the CUDA layer that holds include/ and lib/.
-std::string toolkit_folder();
 
 Layer tools_layer();
 Layer compiler_layer(int gcc, Arch target);

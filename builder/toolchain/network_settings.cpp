@@ -6,16 +6,12 @@
 #include <re2/re2.h>
 #include <unistd.h>
 
-#include "core/files.hpp"
-#include "core/recipe.hpp"
+#include "base/environment.hpp"
+#include "base/files.hpp"
+#include "base/text.hpp"
 
 namespace wheelyard {
 namespace {
-
-std::string variable(const char* name, const std::string& fallback = {}) {
-  const char* value = std::getenv(name);
-  return value != nullptr && *value != '\0' ? value : fallback;
-}
 
 // The contents of those that exist, in order.
 Strings read_existing(const std::vector<Path>& files) {
@@ -39,7 +35,7 @@ Environment network_variables() {
   Environment found;
   for (char** entry = environ; *entry != nullptr; ++entry) {
     const std::string name(split(*entry, '=').front());
-    if (RE2::FullMatch(name, wanted)) found[name] = variable(name.c_str());
+    if (RE2::FullMatch(name, wanted)) found[name] = environment_variable(name.c_str());
   }
   return found;
 }
@@ -47,26 +43,28 @@ Environment network_variables() {
 }  // namespace
 
 Json network_settings() {
-  const Path home = variable("HOME", "/");
-  const Path config = variable("XDG_CONFIG_HOME", home / ".config");
+  const Path home = environment_variable("HOME", "/");
+  const Path config = environment_variable("XDG_CONFIG_HOME", home / ".config");
   const std::map<std::string, std::vector<Path>> places = {
-      {".config/uv/uv.toml", {variable("UV_CONFIG_FILE"), config / "uv/uv.toml", "/etc/uv/uv.toml"}},
-      {".condarc", {variable("CONDARC"), home / ".condarc", "/etc/conda/.condarc"}},
-      {".mambarc", {variable("MAMBARC"), home / ".mambarc"}},
-      {".netrc", {variable("NETRC"), home / ".netrc"}},
+      {".config/uv/uv.toml",
+       {environment_variable("UV_CONFIG_FILE"), config / "uv/uv.toml", "/etc/uv/uv.toml"}},
+      {".condarc", {environment_variable("CONDARC"), home / ".condarc", "/etc/conda/.condarc"}},
+      {".mambarc", {environment_variable("MAMBARC"), home / ".mambarc"}},
+      {".netrc", {environment_variable("NETRC"), home / ".netrc"}},
   };
   Environment home_files;
   for (const auto& [name, candidates] : places) {
     if (const Strings texts = read_existing(candidates); !texts.empty()) home_files[name] = texts.front();
   }
   const Strings certificates =
-      read_existing({variable("SSL_CERT_FILE"), variable("CURL_CA_BUNDLE"), variable("REQUESTS_CA_BUNDLE"),
-                     variable("PIP_CERT"), "/etc/ssl/certs/ca-certificates.crt"});
+      read_existing({environment_variable("SSL_CERT_FILE"), environment_variable("CURL_CA_BUNDLE"),
+                     environment_variable("REQUESTS_CA_BUNDLE"), environment_variable("PIP_CERT"),
+                     "/etc/ssl/certs/ca-certificates.crt"});
   return {
       {"env", network_variables()},
       {"home_files", home_files},
       {"pip_files", read_existing({"/etc/xdg/pip/pip.conf", "/etc/pip.conf", home / ".pip/pip.conf",
-                                   config / "pip/pip.conf", variable("PIP_CONFIG_FILE")})},
+                                   config / "pip/pip.conf", environment_variable("PIP_CONFIG_FILE")})},
       {"certificates", join(certificates, "\n")},
   };
 }

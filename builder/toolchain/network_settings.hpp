@@ -1,10 +1,10 @@
 #pragma once
 
-#include "core/json.hpp"
+#include "base/json.hpp"
 
 namespace wheelyard {
 
-// This machine's mirror, proxy and CA settings, for docker/steps/network.py. They may hold credentials, so
+// This machine's mirror, proxy and CA settings, for steps/network.py. They may hold credentials, so
 // they go only to steps that run no package's code.
 Json network_settings();
 

@@ -49,10 +49,7 @@ def _trouble(cell: dict[str, Any], attempt: dict[str, Any]) -> str:
     if cell["work_state"] != "failed":
         return ""
     lines = [f"the yard's build of {cell['id']} failed at step {attempt.get('step')}: {cell['reason']}"]
-    last_lines = cell.get("last_lines") or []
-    lines += [
-        f"  | {line}" for line in (last_lines.splitlines() if isinstance(last_lines, str) else last_lines)
-    ]
+    lines += [f"  | {line}" for line in cell.get("last_lines") or []]
     if diagnosis := attempt.get("diagnosis"):
         lines += [f"Cause: {diagnosis['summary']}", f"Remedy: {diagnosis['remedy']}"]
     lines.append(f"Its operator can try again with `wheelyard build --retry {cell['id']}`.")

@@ -1,5 +1,5 @@
 # What the service builds. It follows this file as it changes.
-# /usr/share/doc/wheelyard/docs/matrix.md describes every key.
+# /usr/share/doc/wheelyard/docs/reference/matrix.md describes every key.
 axes:
   torch: [2.6]
   python: [3.12]

@@ -1,14 +1,14 @@
-#include "store/attempts.hpp"
+#include "store/records/attempts.hpp"
 
 #include <bit>
 
 #include <nlohmann/json.hpp>
 
-#include "builder/schedule/requests.hpp"
-#include "core/views.hpp"
+#include "core/documents/views.hpp"
 #include "server/api/handlers.hpp"
 #include "server/api/paging.hpp"
-#include "store/logs.hpp"
+#include "server/routing/errors.hpp"
+#include "store/records/logs.hpp"
 
 namespace wheelyard::api {
 namespace {

@@ -3,7 +3,7 @@
 
 #include "server/api/handlers.hpp"
 #include "server/api/paging.hpp"
-#include "store/history.hpp"
+#include "store/records/history.hpp"
 
 namespace wheelyard::api {
 

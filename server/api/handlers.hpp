@@ -3,9 +3,8 @@
 
 #include <set>
 
-#include "core/json.hpp"
-#include "core/status.hpp"
-#include "server/routes.hpp"
+#include "core/state/status.hpp"
+#include "server/state/context.hpp"
 
 namespace wheelyard::api {
 
@@ -40,8 +39,6 @@ Response cell_response(Yard& yard, const CellStatus& status);
 Cell parse_cell(std::string_view id);
 // The id that a route under /api/v1/cells/ spells.
 std::string captured_cell(const Request& request);
-// Whether there is anything to tell of a cell: the matrix allows it, or it has work or a wheel.
-bool is_known(const CellStatus& status, const Shelf& shelf);
 
 // attempts.cpp
 Response list_attempts(const Request& request, Context& context);
@@ -57,14 +54,10 @@ std::optional<Response> require_json(const Request& request);
 
 // actions.cpp
 Response show_caller(const Request& request, Context& context);
-Response retry_cell(const Request& request, Context& context);
-Response cancel_cell(const Request& request, Context& context);
-Response move_cell_up(const Request& request, Context& context);
-Response yank_wheel(const Request& request, Context& context);
-Response unyank_wheel(const Request& request, Context& context);
-
-// Each package that the matrix names or that has a wheel, with the versions that the matrix gives, that
-// `latest` stands for or that have a wheel.
-std::map<PackageName, std::set<Version>> known_versions(const Plan& plan, const Shelf& shelf);
+Response post_retry(const Request& request, Context& context);
+Response post_cancel(const Request& request, Context& context);
+Response post_move_up(const Request& request, Context& context);
+Response post_yank(const Request& request, Context& context);
+Response post_unyank(const Request& request, Context& context);
 
 }  // namespace wheelyard::api

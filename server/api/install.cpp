@@ -4,14 +4,12 @@
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
-#include "builder/schedule/requests.hpp"
-#include "core/error.hpp"
-#include "core/views.hpp"
-#include "resolver/commands.hpp"
-#include "resolver/explain.hpp"
-#include "resolver/match.hpp"
+#include "base/error.hpp"
+#include "core/documents/views.hpp"
+#include "resolver/guess/explain.hpp"
+#include "resolver/guess/match.hpp"
+#include "resolver/index/commands.hpp"
 #include "server/api/handlers.hpp"
-#include "store/wheels.hpp"
 
 namespace wheelyard::api {
 namespace {
@@ -43,7 +41,7 @@ Json commands_view(const std::string& url, const Cell& cell) {
 }
 
 std::string why_no_wheel(const CellStatus& status, const Match& match, bool scheduled) {
-  if (status.work != WorkState::idle) return explain_work(status);
+  if (const auto work = explain_work(status)) return *work;
   if (!match.buildable || scheduled) return match.reason;
   return fmt::format("{}, and nothing is building for this yard; its operator can run `wheelyard build {}`",
                      match.reason, shell_word(status.cell.str()));
@@ -61,18 +59,17 @@ bool request_would_help(const CellStatus& status, const WorkRecord& work) {
 Response show_install(const Request& request, Context& context) {
   const Cell cell = parse_cell(request.parameter("cell").value_or(""));
   const std::string url = yard_address(request, context.options);
-  const auto plan = context.plan.current();
-  const auto work = observe_work(context.yard);
-  const auto shelf = load_shelf(context.yard);
-  const CellStatus status = cell_status(cell, *plan, *shelf, *work);
-  const Match match = match_exactly(status.cell, *plan, *shelf);
-  const bool scheduled = is_scheduled(context.yard);
+  const Snapshot snapshot = context.snapshot();
+  const auto& [plan, index, work, scheduled] = snapshot;
+  const CellStatus status = snapshot.status(cell);
+  const Match match = match_exactly(status.cell, *plan, *index);
+
   return json_response(
-      200, dump({{"cell", is_known(status, *shelf) ? cell_view(status) : Json()},
-                 {"commands", match.fit ? commands_view(url, match.fit->cell) : Json()},
+      200, dump({{"cell", snapshot.knows(status) ? cell_view(status) : Json()},
+                 {"commands", match.cell_wheel ? commands_view(url, match.cell_wheel->cell) : Json()},
                  {"client", client_install_command(Installer::pip, url) + "\n" + client_use_command(url)},
                  {"private", context.options.is_private},
-                 {"reason", match.fit ? Json() : Json(why_no_wheel(status, match, scheduled))},
+                 {"reason", match.cell_wheel ? Json() : Json(why_no_wheel(status, match, scheduled))},
                  {"requestable", match.buildable && scheduled && request_would_help(status, *work)},
                  {"nearest", spellings(match.nearest)}}));
 }

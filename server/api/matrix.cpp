@@ -1,8 +1,9 @@
 // The matrix as a whole: its revision, its grids, and the torch builds that it chooses from.
 #include <nlohmann/json.hpp>
 
-#include "server/api/board.hpp"
+#include "base/json.hpp"
 #include "server/api/handlers.hpp"
+#include "server/board/board.hpp"
 
 namespace wheelyard::api {
 

@@ -1,9 +1,9 @@
 // `?limit=`, `?after=` and the page that answers them. A wrong parameter throws InputError.
 #pragma once
 
-#include "core/error.hpp"
-#include "core/json.hpp"
-#include "server/http.hpp"
+#include "base/error.hpp"
+#include "base/json.hpp"
+#include "server/http/http.hpp"
 
 namespace wheelyard::api {
 

@@ -1,12 +1,11 @@
 // The routes that read pasted text. They change nothing and keep nothing.
 #include <nlohmann/json.hpp>
 
-#include "builder/diagnose/diagnose.hpp"
-#include "core/error.hpp"
-#include "core/views.hpp"
-#include "resolver/clues.hpp"
+#include "base/error.hpp"
+#include "core/documents/views.hpp"
+#include "diagnose/diagnose.hpp"
+#include "resolver/guess/clues.hpp"
 #include "server/api/handlers.hpp"
-#include "store/wheels.hpp"
 
 namespace wheelyard::api {
 namespace {
@@ -32,7 +31,8 @@ std::string_view pasted_text(const Request& request) {
 }  // namespace
 
 Response identify(const Request& request, Context& context) {
-  const Clues clues = read_clues(pasted_text(request), *context.plan.current(), *load_shelf(context.yard));
+  const Snapshot snapshot = context.snapshot();
+  const Clues clues = read_clues(pasted_text(request), *snapshot.plan, *snapshot.index);
   return json_response(200, dump(clues_view(clues)));
 }
 
@@ -41,9 +41,9 @@ Response diagnose(const Request& request, Context& context) {
   Diagnoser diagnoser;
   diagnoser.feed(log);
   const Diagnosis diagnosis = diagnoser.finish(Audience::own_machine);
-  const auto shelf = load_shelf(context.yard);
-  const Clues clues = read_clues(log, *context.plan.current(), *shelf);
-  const WayOut way_out = find_way_out(clues, diagnosis.cause, *shelf);
+  const Snapshot snapshot = context.snapshot();
+  const Clues clues = read_clues(log, *snapshot.plan, *snapshot.index);
+  const WayOut way_out = find_way_out(clues, diagnosis.cause, *snapshot.index);
   return json_response(200, dump({{"diagnosis", diagnosis_view(diagnosis)},
                                   {"environment", clues_view(clues)},
                                   {"cell", clue_view(way_out.cell)},

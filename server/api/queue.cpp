@@ -4,12 +4,10 @@
 
 #include <nlohmann/json.hpp>
 
-#include "builder/schedule/requests.hpp"
-#include "core/estimate.hpp"
-#include "core/views.hpp"
+#include "core/documents/views.hpp"
+#include "core/state/estimate.hpp"
 #include "server/api/handlers.hpp"
 #include "server/api/paging.hpp"
-#include "store/wheels.hpp"
 
 namespace wheelyard::api {
 namespace {
@@ -18,12 +16,12 @@ namespace {
 // recipe's rough figure, or than a time that has passed already. An estimate leaves the fetch out.
 double seconds_left(const Attempt& attempt, const Estimate& estimate) {
   const Progress& progress = attempt.progress;
-  if (progress.step.empty() || progress.step == "fetch") return estimate.seconds;
+  if (progress.stage <= Stage::fetch) return estimate.seconds;
   auto spent = static_cast<double>(now() - attempt.started);
-  for (const StepCost& step : attempt.steps) spent -= step.step == "fetch" ? step.seconds : 0;
+  if (const StageCost* fetch = attempt.cost_of(Stage::fetch)) spent -= fetch->seconds;
   spent = std::max(spent, 1.0);
-  const bool is_counted =
-      progress.step == "compile" && progress.files_done > 0 && progress.files_done < progress.files_total;
+  const bool is_counted = progress.stage == Stage::compile && progress.files_done > 0 &&
+                          progress.files_done < progress.files_total;
   if (is_counted && (!estimate.measured || spent >= estimate.seconds))
     return std::max(1.0, spent * (progress.files_total - progress.files_done) / progress.files_done);
   return std::max(0.0, estimate.seconds - spent);
@@ -34,9 +32,8 @@ double seconds_left(const Attempt& attempt, const Estimate& estimate) {
 Response list_queue(const Request& request, Context& context) {
   Page page(request, "queue");
   const std::int64_t skipped = read_cursor(request, parse_count).value_or(0);
-  const auto work = observe_work(context.yard);
-  const auto plan = context.plan.current();
-  Estimator estimator(*load_shelf(context.yard), *work);
+  const auto [plan, index, work, scheduled] = context.snapshot();
+  Estimator estimator(*index, *work);
   std::int64_t seen = 0;
   int position = 0;
   for (const QueueEntry& entry : work->queue) {

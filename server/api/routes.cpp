@@ -1,10 +1,13 @@
-#include "core/assets.hpp"
+#include "server/api/routes.hpp"
+
+#include "base/assets.hpp"
 #include "server/api/handlers.hpp"
+#include "server/routing/route.hpp"
 
 namespace wheelyard {
 namespace {
 
-constexpr std::uint64_t kLargestPaste = 4 << 20;
+constexpr BodyRule kPaste{4 << 20};
 
 Response describe_api(const Request&, Context&) {
   return json_response(200, std::string(assets().at("data/openapi.json")));
@@ -31,13 +34,13 @@ std::vector<Route> api_routes() {
       {"GET", "/api/v1/install", api::show_install},
       {"GET", "/api/v1/demand", api::show_demand},
       {"GET", "/api/v1/caller", api::show_caller},
-      {"POST", "/api/v1/identify", api::identify, Access::read, kLargestPaste},
-      {"POST", "/api/v1/diagnose", api::diagnose, Access::read, kLargestPaste},
-      {"POST", "/api/v1/cells/{package}/{version}/{flavour}/{python}/{arch}/retry", api::retry_cell},
-      {"POST", "/api/v1/cells/{package}/{version}/{flavour}/{python}/{arch}/cancel", api::cancel_cell},
-      {"POST", "/api/v1/cells/{package}/{version}/{flavour}/{python}/{arch}/move-up", api::move_cell_up},
-      {"POST", "/api/v1/wheels/{filename}/yank", api::yank_wheel},
-      {"POST", "/api/v1/wheels/{filename}/unyank", api::unyank_wheel},
+      {"POST", "/api/v1/identify", api::identify, Access::read, kPaste},
+      {"POST", "/api/v1/diagnose", api::diagnose, Access::read, kPaste},
+      {"POST", "/api/v1/cells/{package}/{version}/{flavour}/{python}/{arch}/retry", api::post_retry},
+      {"POST", "/api/v1/cells/{package}/{version}/{flavour}/{python}/{arch}/cancel", api::post_cancel},
+      {"POST", "/api/v1/cells/{package}/{version}/{flavour}/{python}/{arch}/move-up", api::post_move_up},
+      {"POST", "/api/v1/wheels/{filename}/yank", api::post_yank},
+      {"POST", "/api/v1/wheels/{filename}/unyank", api::post_unyank},
       {"POST", "/api/v1/requests", api::post_request, Access::request},
   };
 }

@@ -1,48 +1,34 @@
 // The yard as a whole: its packages, wheels and misses.
 #include <nlohmann/json.hpp>
 
-#include "builder/schedule/requests.hpp"
-#include "core/assets.hpp"
-#include "core/views.hpp"
-#include "resolver/channels.hpp"
+#include "base/assets.hpp"
+#include "core/documents/views.hpp"
+#include "resolver/index/channels.hpp"
 #include "server/api/handlers.hpp"
 #include "server/api/paging.hpp"
-#include "store/wheels.hpp"
+#include "store/records/wheels.hpp"
 
 namespace wheelyard::api {
 
-std::map<PackageName, std::set<Version>> known_versions(const Plan& plan, const Shelf& shelf) {
-  std::map<PackageName, std::set<Version>> versions;
-  for (const Package& package : plan.matrix().packages) {
-    std::set<Version>& known = versions[package.name];
-    known.insert(package.versions.begin(), package.versions.end());
-    const auto pin = plan.pins().find(latest_pin(package.name));
-    if (pin == plan.pins().end()) continue;
-    if (const auto latest = Version::parse(pin->second)) known.insert(*latest);
-  }
-  for (const Fit& fit : shelf.fits()) versions[fit.cell.package].insert(fit.cell.version);
-  return versions;
-}
-
 Response describe_yard(const Request&, Context& context) {
-  const auto plan = context.plan.current();
-  const auto shelf = load_shelf(context.yard);
+  const Snapshot snapshot = context.snapshot();
+  const auto& [plan, index, work, scheduled] = snapshot;
   const Matrix& matrix = plan->matrix();
 
   Strings flavours;
-  for (const Flavour& flavour : list_channels(*plan, *shelf)) flavours.push_back(flavour.str());
+  for (const Flavour& flavour : list_channels(*plan, *index)) flavours.push_back(flavour.str());
   std::set<PackageName> named;
   for (const Package& package : matrix.packages) named.insert(package.name);
   Json packages = Json::array();
-  for (const auto& [name, versions] : known_versions(*plan, *shelf)) {
+  for (const auto& [name, versions] : snapshot.known_versions()) {
     packages.push_back({{"name", name.str()},
                         {"versions", spellings(versions)},
                         {"on_demand", matrix.on_demand && named.contains(name)}});
   }
   return json_response(200, dump({{"version", program_version()},
                                   {"on_demand", matrix.on_demand},
-                                  {"scheduling", is_scheduled(context.yard)},
-                                  {"matrix_error", text_view(context.plan.error())},
+                                  {"scheduling", scheduled},
+                                  {"matrix_error", text_view(context.plan.error().value_or(""))},
                                   {"flavours", flavours},
                                   {"packages", std::move(packages)}}));
 }
@@ -51,16 +37,18 @@ Response list_wheels(const Request& request, Context& context) {
   Page page(request, "wheels");
   const Selection selection(request.parameters("select"));
   const WheelId before = read_cursor(request, parse_count).value_or(INT64_MAX);
-  const auto shelf = load_shelf(context.yard);
+  const auto index = load_wheel_index(context.yard);
 
-  std::map<WheelId, std::vector<const Fit*>, std::greater<>> wheels;
-  for (const Fit& fit : shelf->fits()) {
-    if (fit.wheel->id < before) wheels[fit.wheel->id].push_back(&fit);
+  std::map<WheelId, std::vector<const CellWheel*>, std::greater<>> wheels;
+  for (const CellWheel& cell_wheel : index->cell_wheels()) {
+    if (cell_wheel.wheel->id < before) wheels[cell_wheel.wheel->id].push_back(&cell_wheel);
   }
-  for (const auto& [id, fits] : wheels) {
-    if (std::ranges::none_of(fits, [&](const Fit* fit) { return selection.selects(fit->cell); })) continue;
-    Json view = wheel_view(*fits.front()->wheel);
-    for (const Fit* fit : fits) view["fits"].push_back(fit_view(*fit));
+  for (const auto& [id, cell_wheels] : wheels) {
+    if (std::ranges::none_of(
+            cell_wheels, [&](const CellWheel* cell_wheel) { return selection.selects(cell_wheel->cell); }))
+      continue;
+    Json view = wheel_view(*cell_wheels.front()->wheel);
+    for (const CellWheel* cell_wheel : cell_wheels) view["fits"].push_back(cell_wheel_view(*cell_wheel));
     if (!page.add(view, std::to_string(id))) break;
   }
   return std::move(page).response();

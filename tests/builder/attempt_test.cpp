@@ -3,14 +3,17 @@
 #include <gtest/gtest.h>
 #include <nlohmann/json.hpp>
 
-#include "builder/attempt/compile_request.hpp"
+#include "builder/attempt/compile.hpp"
 #include "builder/attempt/journal.hpp"
+#include "builder/attempt/pipeline.hpp"
 #include "builder/attempt/requirements.hpp"
 #include "builder/attempt/verify.hpp"
+#include "builder/attempt/workarounds.hpp"
 #include "builder/sandbox/docker_stream.hpp"
 #include "builder/toolchain/layer.hpp"
-#include "store/logs.hpp"
-#include "tests/support/yards.hpp"
+#include "service/import.hpp"
+#include "store/records/wheels.hpp"
+#include "tests/support/specs.hpp"
 
 namespace wheelyard {
 namespace {
@@ -45,23 +48,51 @@ TEST(FileCounter, AddsUpSeveralRunsOfNinja) {
   EXPECT_EQ(files.total(), 5);
 }
 
+// An attempt's caller, with no yard.
+struct MemoryHost : AttemptHost {
+  void log(std::string_view lines) override { text += lines; }
+  void progress(const AttemptReport& report) override {
+    stages.push_back(to_string(report.progress.stage.value()));
+  }
+  bool should_stop() override { return false; }
+  void copy_wheel(const WheelFile& /*wheel*/, const Path& /*to*/) override {
+    throw Fault("the disk has gone");
+  }
+  std::int64_t next_build_number() override { return 1; }
+
+  std::string text;
+  Strings stages;
+};
+
 TEST(Journal, KeepsACredentialOutOfTheLogEvenInPieces) {
-  const TempDir folder;
-  Yard yard(folder.path());
-  Journal journal(yard, demo_spec(), {});
+  MemoryHost host;
+  Journal journal(host);
   for (const char* piece : {"from https://me:sec", "ret@mirror.example/simple"}) journal.output(piece);
   journal.finish(Outcome::failed);
-  EXPECT_EQ(read_log(yard, journal.attempt().id, 0, 1000),
-            "from https://mirror.example/simple\nwheelyard: failed\n");
+  EXPECT_EQ(host.text, "from https://mirror.example/simple\n");
 }
 
-TEST(Repairs, RunOutForEachCause) {
+TEST(Journal, DiagnosesThePresentStageAloneAndCountsLinesFromTheStart) {
+  MemoryHost host;
+  Journal journal(host);
+  journal.enter(Stage::fetch);
+  journal.output("ModuleNotFoundError: No module named 'torch'\n");
+  journal.enter(Stage::compile);
+  journal.output("a.cpp:1:10: fatal error: libaio.h: No such file or directory\n");
+  for (int asked = 0; asked < 2; ++asked) {
+    const Diagnosis diagnosis = journal.diagnose(Error("it failed"));
+    EXPECT_TRUE(contains(diagnosis.summary, "libaio.h")) << diagnosis.summary;
+    EXPECT_EQ(diagnosis.line, 4);
+  }
+}
+
+TEST(Workarounds, RunOutForEachCause) {
   const auto tries = [](const Diagnosis& diagnosis) {
     Strings ids;
-    Repairs repairs;
-    while (const auto next = next_repairs(repairs, diagnosis, repairs.jobs.value_or(8))) {
-      repairs = Repairs::from_ids(next->ids());
-      ids.push_back(join(repairs.ids(), " "));
+    Workarounds workarounds;
+    while (const auto next = next_workarounds(workarounds, diagnosis, workarounds.jobs.value_or(8))) {
+      workarounds = Workarounds::from_ids(next->ids());
+      ids.push_back(join(workarounds.ids(), " "));
     }
     return ids;
   };
@@ -82,36 +113,31 @@ TEST(Requirements, LeaveTorchToTheCell) {
   }
 }
 
-TEST(CompileEnvironment, TheMatrixWinsOverTheRecipeAndARepairOverBoth) {
-  Spec spec = demo_spec();
-  spec.gpus = {*Gpu::parse("8.0"), *Gpu::parse("9.0+PTX")};
-  Order order = make_order(spec, Catalogue::shipped(), 8, true);
-  EXPECT_EQ(compile_environment(order, "").at("FORCE_CUDA"), "1");
-  EXPECT_EQ(compile_environment(order, "").at("TORCH_CUDA_ARCH_LIST"), "8.0;9.0+PTX");
-
-  order.spec.settings =
-      std::make_shared<BuildSettings>(BuildSettings{.env = {{"FORCE_CUDA", "0"}, {"MAX_JOBS", "6"}}});
-  EXPECT_EQ(compile_environment(order, "").at("FORCE_CUDA"), "0");
-  order.repairs.jobs = 2;
-  EXPECT_EQ(compile_environment(order, "").at("MAX_JOBS"), "2");
+TEST(DescribeBuild, TheMatrixWinsOverTheRecipeAndAWorkaroundOverBoth) {
+  const auto env = [](const BuildRequest& request) {
+    return describe_build(request, {}, "").at("env").get<Environment>();
+  };
+  EXPECT_EQ(env({demo_spec()}), (Environment{{"FORCE_CUDA", "1"}}));
+  BuildRequest request{demo_spec(demo_cell(), {.env = {{"FORCE_CUDA", "{jobs}"}, {"MAX_JOBS", "6"}}}), 8};
+  EXPECT_EQ(env(request), (Environment{{"FORCE_CUDA", "{jobs}"}, {"MAX_JOBS", "6"}}));
+  request.workarounds.jobs = 2;
+  EXPECT_EQ(env(request).at("MAX_JOBS"), "2");
 }
 
 // Plays each step: a layer is an empty site-packages, and any other step succeeds.
 class PlayedSandbox : public Sandbox, public Reporter {
  public:
   Exit run(const Job& job, Listener& /*listener*/) override {
-    const auto host = [&](std::string_view target) {
-      return std::ranges::find(job.mounts, target, &Mount::target)->host;
-    };
+    const auto host = [&](Place place) { return std::ranges::find(job.mounts, place, &Mount::place)->host; };
     if (job.command.back().ends_with("assemble.py")) {
-      const Json request = Json::parse(read_file(host("/step") / "step.json", 1 << 20));
-      const Path root = Path(request.at("root").get<std::string>()).lexically_relative("/cache");
-      std::filesystem::create_directories(host("/cache") / root / "site");
+      const Json request = Json::parse(read_file(host(Place::step) / "step.json", 1 << 20));
+      std::filesystem::create_directories(host(Place::layers) / request.at("staging").get<std::string>() /
+                                          "root/site");
     } else {
       last_job = job;
-      last_request = Json::parse(read_file(host("/step") / "step.json", 1 << 20));
+      last_request = Json::parse(read_file(host(Place::step) / "step.json", 1 << 20));
     }
-    write_file(host("/out") / "result.json", R"({"versions": {}})");
+    write_file(host(Place::out) / "result.json", R"({"versions": {}})");
     return {};
   }
   void remove_leftovers() override {}
@@ -127,31 +153,66 @@ class PlayedSandbox : public Sandbox, public Reporter {
 TEST(Verify, RunsTheGpuTestOnlyOnAGpuThatTheWheelHasCodeFor) {
   const TempDir folder;
   PlayedSandbox sandbox;
-  Workshop workshop{sandbox, sandbox, folder / "cache", folder / "scratch"};
+  StepContext context{sandbox, sandbox, folder / "cache", folder / "scratch"};
   Cell cell = demo_cell();
   cell.arch = host_arch();
-  const Trial trial{.cell = cell, .needs_torch = false, .gpu_test = "python -m demo"};
+  const VerifyRequest request{demo_spec(cell, {.links_torch = false, .gpu_test = "python -m demo"})};
   Binary binary{.path = "demo.so", .arch = cell.arch};
   binary.device_code.cubins = {*Gpu::parse("9.0")};
   const std::string name = "demo-1.0-cp312-cp312-manylinux_2_28_" + to_string(cell.arch) + ".whl";
   const WheelContents contents{.name = *WheelName::parse(name), .binaries = {binary}};
   write_file(folder / "wheel" / name, "");
-  const auto verify = [&] { return verify_wheel(workshop, trial, folder / "wheel" / name, contents); };
+  const auto verify = [&] { return verify_wheel(context, request, folder / "wheel" / name, contents); };
 
-  EXPECT_EQ(verify().evidence, Evidence::imported);
+  EXPECT_EQ(verify().evidence(), Evidence::loaded);
+  EXPECT_EQ(verify().checks.back(),
+            (Check{"gpu_test", Check::Result::skipped, "the building machine has no GPU for it"}));
   sandbox.present = {*Gpu::parse("9.0"), {11, 8}};
-  EXPECT_EQ(verify().evidence, Evidence::imported);
+  EXPECT_EQ(verify().evidence(), Evidence::loaded);
   sandbox.present = {*Gpu::parse("8.6"), {13, 0}};
   const Verdict on_another = verify();
-  EXPECT_EQ(on_another.evidence, Evidence::imported);
+  EXPECT_EQ(on_another.evidence(), Evidence::loaded);
   EXPECT_EQ(on_another.notes.size(), 1U);
   EXPECT_FALSE(sandbox.last_job.gpu);
 
   sandbox.present = {*Gpu::parse("9.0"), {13, 0}};
-  EXPECT_EQ(verify().evidence, Evidence::gpu_tested);
+  EXPECT_EQ(verify().evidence(), Evidence::gpu_tested);
+  EXPECT_EQ(verify().checks.back().device, "9.0");
   EXPECT_TRUE(sandbox.last_job.gpu);
   EXPECT_EQ(sandbox.last_job.network, Network::none);
   EXPECT_EQ(dump(sandbox.last_request.at("tests")), R"([["gpu_test","python -m demo"]])");
+}
+
+TEST(Build, GivesAResultForAFaultAndForWhatThisMachineCannotBuild) {
+  const TempDir folder;
+  PlayedSandbox sandbox;
+  MemoryHost host;
+  const BuildSite site{sandbox, folder / "cache", folder / "work"};
+  Cell cell = demo_cell();
+  cell.arch = host_arch();
+  BuildRequest request{demo_spec(cell)};
+  request.current = {{*WheelName::parse("demo-1.0-py3-none-any.whl")}, cell, WheelOrigin::imported};
+  const BuildResult faulted = build(request, site, host);
+  EXPECT_EQ(faulted.report.outcome, Outcome::interrupted);
+  EXPECT_EQ(faulted.report.reason, "the disk has gone");
+  EXPECT_EQ(host.stages, Strings{"verify"});
+  EXPECT_FALSE(faulted.wheel || faulted.rejected);
+
+  request.inputs.toolkit = std::make_shared<CudaRelease>(CudaRelease{.cuda = {11, 8}, .has_toolkit = false});
+  const AttemptReport blocked = build(request, site, host).report;
+  EXPECT_EQ(blocked.outcome, Outcome::blocked);
+  EXPECT_FALSE(blocked.may_pass);
+}
+
+TEST(Layer, OfATorchFromAnotherIndexIsAnotherAndFromAMirrorTheSame) {
+  const auto name = [](TorchOrigin origin) {
+    return torch_layer({.flavour = demo_cell().flavour, .origin = std::move(origin)}, Python{12})
+        .folder_name();
+  };
+  EXPECT_EQ(name({TorchOrigin::Kind::release, "https://example.org/a"}), name({}));
+  EXPECT_NE(name({TorchOrigin::Kind::index, "https://example.org/a"}), name({}));
+  EXPECT_NE(name({TorchOrigin::Kind::index, "https://example.org/a"}),
+            name({TorchOrigin::Kind::index, "https://example.org/b"}));
 }
 
 }  // namespace

@@ -28,8 +28,8 @@ class Cache : public testing::Test, public Reporter {
       ++made;
       return Json::object();
     };
-    CacheHolds holds;
-    make_once({.folder = folder / name, .make = make, .on_damage = [&] { ++damaged; }}, holds, *this);
+    CacheLeases leases;
+    make_once({.folder = folder / name, .make = make, .on_damage = [&] { ++damaged; }}, leases, *this);
   }
 
   // An entry of one unit. With `download`, that unit is a hard link to the download of that name.
@@ -121,7 +121,7 @@ TEST_F(Cache, TheLeastRecentlyUsedGoFirst) {
   put("sources/old", 4);
   put("objects/older", 5);
   put("toolchains/oldest", 6);
-  CacheHolds().add(folder / "toolchains/oldest");
+  CacheLeases().add(folder / "toolchains/oldest");
   EXPECT_EQ(trim({.budget = units(4)}), Strings());
   EXPECT_EQ(trim({.unused_since = now() - 4 * 86400 - 3600, .dry_run = true}), Strings{"objects/older"});
   for (const bool dry_run : {true, false}) {
@@ -134,8 +134,8 @@ TEST_F(Cache, WhatABuildHoldsStays) {
   put("toolchains/idle", 1);
   write_file(staging_of(folder / "toolchains/coming") / "file", "");
   write_file(staging_of(folder / "toolchains/abandoned") / "file", "");
-  CacheHolds holds;
-  for (const char* name : {"toolchains/used", "toolchains/coming"}) holds.add(folder / name);
+  CacheLeases leases;
+  for (const char* name : {"toolchains/used", "toolchains/coming"}) leases.add(folder / name);
   EXPECT_EQ(trim({.budget = 0}), (Strings{"toolchains/.staging-abandoned", "toolchains/idle"}));
 }
 

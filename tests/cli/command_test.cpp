@@ -1,8 +1,9 @@
-#include "cli/command.hpp"
+#include "cli/parser/command.hpp"
 
 #include <gtest/gtest.h>
 
-#include "core/error.hpp"
+#include "base/error.hpp"
+#include "cli/commands/commands.hpp"
 
 namespace wheelyard {
 namespace {

@@ -1,4 +1,4 @@
-#include "cli/completion.hpp"
+#include "cli/parser/completion.hpp"
 
 #include <gtest/gtest.h>
 

@@ -41,7 +41,7 @@ for file in glob.glob("/proc/[0-9]*/environ") + glob.glob("/proc/[0-9]*/cmdline"
         assert b"wy_" not in open(file, "rb").read(), file
     except OSError:
         pass
-for folder in ["/scratch/yard", "/cache/objects", "/var/run/secrets", "/proc/1/root/scratch"]:
+for folder in ["/scratch/work", "/cache/objects", "/var/run/secrets", "/proc/1/root/scratch"]:
     assert not os.path.exists(folder), folder
 assert socket.socket().connect_ex(("{FIRST_NODE}", 8080)) != 0
 print("nothing found", flush=True)
@@ -49,7 +49,7 @@ print("nothing found", flush=True)
 
 
 class ClusterYard:
-    """The server, deployed on the first node from deploy/kubernetes."""
+    """The server, deployed on the first node from packaging/kubernetes."""
 
     def __init__(self, cluster):
         self.cluster, self.kubectl = cluster, cluster.kubectl
@@ -57,7 +57,7 @@ class ClusterYard:
 
     def deploy(self):
         """With no Services or storage in the cluster, the server has the node's address and disk."""
-        folder = shutil.copytree(REPOSITORY / "deploy/kubernetes", self.cluster.folder / "deploy")
+        folder = shutil.copytree(REPOSITORY / "packaging/kubernetes", self.cluster.folder / "deploy")
         (folder / "matrix.yaml").write_text(matrix("name: unused, exclude: ['*']"))
         pod = "/spec/template/spec"
         changes = {

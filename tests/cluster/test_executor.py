@@ -248,7 +248,7 @@ def test_a_changed_matrix_ends_the_attempt(farm):
     farm.wheelyard.write_matrix(matrix("name: demo, env: {A: b}"))
     wait_for(lambda: old.report() == 401, PATIENCE)
     pod = farm.next_pod()
-    assert (pod.order["spec"]["settings"]["env"], pod.succeed()) == ({"A": "b"}, 204)
+    assert (pod.order["spec"]["recipe"]["literal_env"], pod.succeed()) == ({"A": "b"}, 204)
     farm.ends_with("interrupted", "succeeded")
 
 

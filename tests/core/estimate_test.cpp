@@ -1,13 +1,15 @@
-#include "core/estimate.hpp"
+#include "core/state/estimate.hpp"
 
 #include <fmt/core.h>
 #include <gtest/gtest.h>
+
+#include "tests/support/specs.hpp"
 
 namespace wheelyard {
 namespace {
 
 Spec spec_of(std::string_view flavour, std::string_view python, std::string_view package = "demo") {
-  return {.cell = Cell::parse(fmt::format("{}/1/{}/{}/x86_64", package, flavour, python)).value()};
+  return demo_spec(Cell::parse(fmt::format("{}/1/{}/{}/x86_64", package, flavour, python)).value());
 }
 
 TEST(Estimator, TellsTheFirstOfAFamilyFromTheOthers) {
@@ -15,7 +17,9 @@ TEST(Estimator, TellsTheFirstOfAFamilyFromTheOthers) {
   const auto add = [&](std::string_view python, double seconds, Outcome outcome) {
     const Cell cell = spec_of("2.6.0+cu124", python).cell;
     work.last_attempts[cell] = {
-        .cell = cell, .outcome = outcome, .steps = {{"fetch", 900, 900}, {"compile", seconds, 2 * seconds}}};
+        {.outcome = outcome, .costs = {{Stage::fetch, 900, 900}, {Stage::compile, seconds, 2 * seconds}}},
+        0,
+        cell};
   };
   add("cp311", 30, Outcome::succeeded);
   add("cp312", 500, Outcome::succeeded);

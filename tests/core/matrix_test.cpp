@@ -2,8 +2,8 @@
 
 #include <gtest/gtest.h>
 
-#include "core/error.hpp"
-#include "core/plan.hpp"
+#include "base/error.hpp"
+#include "core/plan/plan.hpp"
 
 namespace wheelyard {
 namespace {
@@ -280,17 +280,17 @@ packages:
 
   const TorchBuild& newer = *find("2.99.0+cu139", Arch::aarch64);
   EXPECT_TRUE(newer.is_default && newer.cxx11abi);
-  EXPECT_EQ(newer.index, "https://example.org/whl/cu139");
+  EXPECT_EQ(newer.origin.index, "https://example.org/whl/cu139");
   EXPECT_TRUE(catalogue.find(Cuda{13, 9})->targets({190}) && catalogue.find(Cuda{13, 9})->targets({75}));
 
   EXPECT_TRUE(find("2.6.0+cu126", Arch::x86_64)->is_default);
   EXPECT_FALSE(find("2.6.0+cu124", Arch::x86_64)->is_default);
-  EXPECT_EQ(find("2.6.0+cu126", Arch::x86_64)->index, "https://example.org/own");
+  EXPECT_EQ(find("2.6.0+cu126", Arch::x86_64)->origin.index, "https://example.org/own");
   EXPECT_EQ(find("2.6.0+cu126", Arch::x86_64)->pythons.front().str(), "cp39");
 
   const TorchBuild& own = *find("2.6.0+cu128", Arch::aarch64);
   EXPECT_EQ(spellings(own.pythons), Strings{"cp312"});
-  EXPECT_EQ(own.wheels, std::vector{folder / "torch-2.6.0+own-cp312-cp312-linux_aarch64.whl"});
+  EXPECT_EQ(own.origin.wheels.at(Python{12}).file, folder / "torch-2.6.0+own-cp312-cp312-linux_aarch64.whl");
   EXPECT_FALSE(own.cxx11abi || own.is_default);
   EXPECT_EQ(find("2.6.0+cu128", Arch::x86_64), nullptr);
 
@@ -322,6 +322,33 @@ a:
   EXPECT_EQ(find("b", "1").cuda_env.at("FORCE_CUDA"), "1");
   EXPECT_THROW(Recipes("a: {module: x}", "r.yaml"), InputError);
   EXPECT_THROW(Recipes("a: {versions: '<0', torch: 2.6}", "r.yaml"), InputError);
+}
+
+TEST(Recipes, HaveADigestThatFollowsTheirValuesAndNotTheirLayout) {
+  const auto digest = [](std::string_view text) {
+    return Recipes(text, "r.yaml").find(*PackageName::parse("a"), *Version::parse("1")).shipped_digest;
+  };
+  const std::string plain = digest("a: {env: {A: b}}");
+  EXPECT_EQ(digest("a:\n  - env:  # why\n      A: b\n  - {versions: '>1', system: c}\nb: {system: c}"),
+            plain);
+  EXPECT_NE(digest("a: {env: {A: c}}"), plain);
+  EXPECT_NE(digest("a: {cuda_env: {A: b}}"), plain);
+}
+
+TEST(TorchOrigin, FollowsTheContentOfOwnWheelsAndTheAddressOfAnIndexButNoPassword) {
+  const TempDir folder;
+  const auto key = [&](const std::string& origin, std::string_view bytes = "") {
+    write_file(folder / "torch-2.6.0-cp312-cp312-linux_x86_64.whl", bytes);
+    const Matrix matrix =
+        parse_matrix("packages: []\nflavours: [{flavour: 2.6.0+cu124, " + origin + "}]", folder / "m.yaml");
+    return matrix.catalogue.find(*Flavour::parse("2.6.0+cu124"), Arch::x86_64)->origin.key(Python{12});
+  };
+  const std::string own = "wheels: torch-2.6.0-cp312-cp312-linux_x86_64.whl";
+  EXPECT_EQ(key("default: true"), "release");
+  EXPECT_EQ(key(own, "a"), key(own, "a"));
+  EXPECT_NE(key(own, "a"), key(own, "b"));
+  EXPECT_EQ(key("index: 'https://me:secret@example.org/a'"), key("index: 'https://example.org/a'"));
+  EXPECT_NE(key("index: 'https://example.org/b'"), key("index: 'https://example.org/a'"));
 }
 
 }  // namespace

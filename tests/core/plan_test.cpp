@@ -1,11 +1,11 @@
-#include "core/plan.hpp"
+#include "core/plan/plan.hpp"
 
 #include <algorithm>
 #include <set>
 
 #include <gtest/gtest.h>
 
-#include "core/error.hpp"
+#include "base/error.hpp"
 
 namespace wheelyard {
 namespace {
@@ -85,7 +85,7 @@ TEST(Planner, DropsWhatNoTorchBuildHasAndSaysWhatExists) {
 TEST(Planner, LetsTheAbiChooseAmongFlavours) {
   const Plan both = plan_a("torch: [2.6, 2.11], cxx11abi: [false, true], python: 3.12");
   EXPECT_EQ(flavours(both), (Strings{"2.6.0+cu124", "2.6.0+cu126", "2.11.0+cu130"}));
-  EXPECT_TRUE(!both.specs()[0].cxx11abi && both.specs()[1].cxx11abi);
+  EXPECT_TRUE(!both.specs()[0].torch->cxx11abi && both.specs()[1].torch->cxx11abi);
   EXPECT_EQ(reasons(both), Strings{"every build of torch 2.11.0 for x86_64 has cxx11abi true"});
   EXPECT_EQ(reasons(plan_a("torch: 2.6, cuda: 12.4, cxx11abi: true, python: 3.12")),
             Strings{"torch 2.6.0+cu124 on x86_64 has cxx11abi false; for true there is cu126"});
@@ -96,8 +96,10 @@ TEST(Planner, CutsGpusToTheToolkit) {
   const Plan plan = plan_a("torch: [2.6, 2.11], python: 3.12", "gpus: [7.0, 9.0, 12.0+PTX]");
   EXPECT_EQ(spellings(plan.specs().at(0).gpus), (Strings{"7.0", "9.0"}));
   EXPECT_EQ(spellings(plan.specs().at(0).cut_gpus), Strings{"12.0+PTX"});
-  EXPECT_EQ(fill_placeholders("{version} {cuda_major} {jobs} {gpus} {gpu_versions} {gpu_numbers} ${x}",
-                              plan.specs().at(1), 4),
+  EXPECT_EQ(plan.specs()
+                .at(1)
+                .filled({"{version} {cuda_major} {jobs} {gpus} {gpu_versions} {gpu_numbers} ${x}"}, 4)
+                .at(0),
             "1 13 4 9.0;12.0+PTX 9.0;12.0 90;120 ${x}");
   EXPECT_EQ(reasons(plan_a("torch: 2.6, python: 3.12", "gpus: 12.0")),
             Strings{"CUDA 12.4 can target none of the GPUs 12.0; it covers 5.0 to 9.0"});
@@ -197,7 +199,7 @@ TEST(SpecKey, IsPinned) {
       R"({"cell":"a/1/2.6.0+cu124/cp312/x86_64","env":{"A":"https://example.org"},"gpus":["9.0"],)"
       R"("links_torch":false,"requires":["a","b"],"source":{"commit":"abc","subdir":"ext"},"system":["c"],)"
       R"("toolchain":{"cuda":"12.9","gcc":13}})");
-  EXPECT_EQ(spec.key(), sha256_hex(spec.canonical()));
+  EXPECT_EQ(spec.key().spec, sha256_hex(spec.canonical()));
 }
 
 TEST(SpecKey, ChangesWithWhatDecidesTheWheelAndNothingElse) {
@@ -205,17 +207,18 @@ TEST(SpecKey, ChangesWithWhatDecidesTheWheelAndNothingElse) {
   for (const char* setting : {"", "env: {A: 1}", "env: {A: 2}", "gpus: 8.0", "gpus: 8.0+PTX", "system: a",
                               "requires: a", "patches: CMakeLists.txt", "patches: CMakePresets.json",
                               "toolchain: {gcc: 11}", "source: {path: core}"}) {
-    EXPECT_TRUE(keys.insert(spec_with(setting).key()).second) << setting;
+    EXPECT_TRUE(keys.insert(spec_with(setting).key().spec).second) << setting;
   }
   for (const char* setting : {"env: {}", "test: x", "toolchain: {cuda: 12.4}", "exclude: 2.11"}) {
-    EXPECT_EQ(spec_with(setting).key(), spec_with("").key()) << setting;
+    EXPECT_EQ(spec_with(setting).key().spec, spec_with("").key().spec) << setting;
   }
-  EXPECT_EQ(spec_with("gpus: [9.0, 12.0]").key(), spec_with("gpus: sm_90").key());
+  EXPECT_EQ(spec_with("gpus: [9.0, 12.0]").key().spec, spec_with("gpus: sm_90").key().spec);
 
   const auto folder_key = [](const std::string& folder, const std::string& digest) {
     return spec_with("source: {path: " + folder + "}",
                      {{source_pin({Source::Kind::path, Path(SOURCE_DIR) / folder}), digest}})
-        .key();
+        .key()
+        .spec;
   };
   EXPECT_EQ(folder_key("core", "1"), folder_key("cli", "1"));
   EXPECT_NE(folder_key("core", "1"), folder_key("core", "2"));

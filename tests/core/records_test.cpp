@@ -4,10 +4,11 @@
 #include <gtest/gtest.h>
 #include <nlohmann/json.hpp>
 
-#include "core/error.hpp"
-#include "core/export_manifest.hpp"
-#include "core/json.hpp"
-#include "core/provenance.hpp"
+#include "base/error.hpp"
+#include "base/json.hpp"
+#include "core/documents/export_manifest.hpp"
+#include "core/documents/provenance.hpp"
+#include "tests/support/specs.hpp"
 
 namespace wheelyard {
 namespace {
@@ -28,11 +29,12 @@ TEST(Provenance, NamesTheSourceThePatchesTheToolchainAndTheRepairsAndNoSecret) {
       .source = {.kind = Source::Kind::git, .location = "https://me:hunter2@example.org/a.git", .ref = "v1"},
       .env = {{"FLAG", "1"}, {"HF_TOKEN", "hunter2"}},
       .patches = {{"/home/me/fix.diff", "text"}}};
-  const Spec spec{
-      .cell = kCell, .settings = std::make_shared<BuildSettings>(settings), .source_digest = "c0ffee"};
-  const std::string text = build_predicate(
-      "id", spec, {.repairs = {"c++20"}}, "",
-      {{"/opt/python", "pypi", "torch", "2.6.0+cu124", "t.whl", "ab"}, {"/opt/gcc", "", "gcc", "13"}});
+  Spec spec = demo_spec(kCell, settings);
+  spec.source_digest = "c0ffee";
+  const std::string text =
+      build_predicate("id", spec, {{.workarounds = {.cxx_standard = 20}}},
+                      {.toolchain = {{"/opt/python", "pypi", "torch", "2.6.0+cu124", "t.whl", "ab"},
+                                     {"/opt/gcc", "", "gcc", "13"}}});
   EXPECT_FALSE(contains(text, "hunter2") || contains(text, "/home/me"));
   const Json definition = Json::parse(text).at("buildDefinition");
   EXPECT_EQ(definition.at("externalParameters").at("env").at("FLAG"), "1");
@@ -63,8 +65,16 @@ TEST(Provenance, IsReadBackOnlyForItsOwnFile) {
 }
 
 TEST(Manifest, IsReadBackOrRefused) {
-  const Fit fit{kCell, false, Evidence::tested, {"a note"}, "spec", "test", std::make_shared<Wheel>(kWheel)};
-  const std::string text = format_manifest(exported_wheels(Shelf({fit})));
+  const CellWheel cell_wheel{kCell,
+                             false,
+                             WheelOrigin::built,
+                             {"spec", "release", "test"},
+                             Evidence::tested,
+                             {"a note"},
+                             {"of its build"},
+                             {{"gpu_test", Check::Result::failed, "no", "a-cause", "9.0"}},
+                             std::make_shared<Wheel>(kWheel)};
+  const std::string text = format_manifest(exported_wheels(WheelIndex({cell_wheel})));
   EXPECT_EQ(format_manifest(parse_manifest("\xEF\xBB\xBF" + replace_all(text, "\n", "\r\n"), "m").value()),
             text);
   EXPECT_FALSE(parse_manifest(unfinished_manifest(), "m"));
@@ -80,6 +90,25 @@ TEST(Manifest, IsReadBackOrRefused) {
       EXPECT_TRUE(std::string_view(error.what()).starts_with("m"));
     }
   }
+}
+
+TEST(Manifest, OfTheFirstReleaseGivesOriginsAndChecks) {
+  const auto read = [](const std::string& spec_key) {
+    const Json cell = {{"id", kCell.str()},  {"cxx11abi", false},    {"evidence", "tested"},
+                       {"notes", Strings()}, {"spec_key", spec_key}, {"test_key", ""}};
+    const Json wheel = {{"filename", kWheel.name.str()},
+                        {"sha256", kWheel.sha256},
+                        {"size", 1},
+                        {"published", 1},
+                        {"yanked", nullptr},
+                        {"cells", Json::array({cell})}};
+    return parse_manifest(dump({{"format", 1}, {"wheels", Json::array({wheel})}}), "m")
+        ->at(0)
+        .cell_wheels.at(0);
+  };
+  EXPECT_EQ(read("").origin, WheelOrigin::imported);
+  EXPECT_TRUE(read("key").was_built_from({"key", "release"}));
+  EXPECT_EQ(Verdict{read("key").checks}.evidence(), Evidence::tested);
 }
 
 }  // namespace

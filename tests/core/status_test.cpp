@@ -1,4 +1,4 @@
-#include "core/status.hpp"
+#include "core/state/status.hpp"
 
 #include <fmt/core.h>
 #include <gtest/gtest.h>
@@ -23,28 +23,32 @@ struct Status : testing::Test {
   const Plan plan = plan_with();
   const Plan other_env = plan_with("env: {A: b}");
   const Plan other_test = plan_with("test: python -c pass");
-  const std::string key = plan.find(cell(1))->key();
-  std::vector<Fit> fits;
+  const BuildKey key = plan.find(cell(1))->key();
+  std::vector<CellWheel> cell_wheels;
   WorkRecord work;
 
-  void add_wheel(const Cell& where, Evidence evidence, const std::string& spec_key, bool yanked = false) {
-    Wheel wheel{.id = std::ssize(fits) + 1};
+  void add_wheel(const Cell& where, Evidence evidence, const std::optional<BuildKey>& built_from,
+                 bool yanked = false) {
+    Wheel wheel{.id = std::ssize(cell_wheels) + 1};
     if (yanked) wheel.yanked = "";
-    fits.push_back(
-        {.cell = where, .evidence = evidence, .spec_key = spec_key, .wheel = std::make_shared<Wheel>(wheel)});
+    cell_wheels.push_back({.cell = where,
+                           .origin = built_from ? WheelOrigin::built : WheelOrigin::imported,
+                           .key = built_from.value_or(BuildKey()),
+                           .evidence = evidence,
+                           .wheel = std::make_shared<Wheel>(wheel)});
   }
   void add_attempt(const Cell& where, Outcome outcome) {
-    work.last_attempts[where] = {.cell = where, .spec_key = key, .outcome = outcome, .reason = "why"};
+    work.last_attempts[where] = {{.outcome = outcome, .reason = "why"}, 0, where, key};
   }
   // As in "stale failed why" or "current idle green".
   std::string state(const Plan& under) const {
-    const CellStatus status = cell_status(cell(1), under, Shelf(fits), work);
+    const CellStatus status = cell_status(cell(1), under, WheelIndex(cell_wheels), work);
     return std::string(trim(fmt::format("{} {} {}{}", to_string(status.wheel), to_string(status.work),
                                         status.green() ? "green " : "", status.reason)));
   }
   std::string listed(const Plan& under, const CellPage& page = {}) const {
     Strings words;
-    for (const CellStatus& status : cell_statuses(under, Shelf(fits), work, page)) {
+    for (const CellStatus& status : cell_statuses(under, WheelIndex(cell_wheels), work, page)) {
       words.push_back(status.cell.package.str() + status.cell.version.str());
     }
     return join(words, " ");
@@ -53,7 +57,7 @@ struct Status : testing::Test {
 
 TEST_F(Status, ABuiltWheelFollowsItsSpecAndItsTests) {
   EXPECT_EQ(state(plan), "none idle");
-  add_wheel(cell(1), Evidence::imported, key);
+  add_wheel(cell(1), Evidence::loaded, key);
   EXPECT_EQ(state(plan), "current idle green");
   EXPECT_EQ(state(other_env), "stale idle");
   EXPECT_EQ(state(other_test), "current idle");
@@ -61,10 +65,10 @@ TEST_F(Status, ABuiltWheelFollowsItsSpecAndItsTests) {
 }
 
 TEST_F(Status, AnImportedWheelIsNeverStaleAndAnUnverifiedOneNeverGreen) {
-  add_wheel(cell(1), Evidence::unverified, "");
+  add_wheel(cell(1), Evidence::unverified, std::nullopt);
   EXPECT_EQ(state(other_env), "current idle");
   EXPECT_EQ(state(Plan()), "current idle");
-  add_wheel(cell(1), Evidence::imported, "");
+  add_wheel(cell(1), Evidence::loaded, std::nullopt);
   EXPECT_EQ(state(other_env), "current idle green");
 }
 
@@ -92,7 +96,7 @@ TEST_F(Status, AnEndSticksToItsKeysUntilTheCellIsQueued) {
 }
 
 TEST_F(Status, AStaleWheelIsServedWhileItsRebuildFails) {
-  add_wheel(cell(1), Evidence::tested, "an earlier key");
+  add_wheel(cell(1), Evidence::tested, BuildKey{"an earlier key"});
   add_attempt(cell(1), Outcome::failed);
   EXPECT_EQ(state(plan), "stale failed why");
 }
@@ -102,18 +106,18 @@ TEST_F(Status, RunningCellsTakeNoPlaceInTheQueue) {
   add_attempt(cell(1), Outcome::running);
   EXPECT_EQ(state(other_env), "none running");
   std::vector<int> positions;
-  for (const CellStatus& status : cell_statuses(plan, Shelf(), work)) {
+  for (const CellStatus& status : cell_statuses(plan, WheelIndex(), work)) {
     positions.push_back(status.queue_position);
-    EXPECT_EQ(cell_status(status.cell, plan, Shelf(), work).queue_position, status.queue_position);
+    EXPECT_EQ(cell_status(status.cell, plan, WheelIndex(), work).queue_position, status.queue_position);
   }
   EXPECT_EQ(positions, (std::vector{0, 2, 1}));
 }
 
 TEST_F(Status, TheListHasEachKnownCellOnceAndPagesAddUpToIt) {
   add_wheel(cell(1), Evidence::tested, key);
-  add_wheel(cell(1, "a"), Evidence::tested, "");
-  add_wheel(cell(1, "a"), Evidence::tested, "");
-  add_wheel(cell(2, "a"), Evidence::tested, "", /*yanked=*/true);
+  add_wheel(cell(1, "a"), Evidence::tested, std::nullopt);
+  add_wheel(cell(1, "a"), Evidence::tested, std::nullopt);
+  add_wheel(cell(2, "a"), Evidence::tested, std::nullopt, /*yanked=*/true);
   add_attempt(cell(10), Outcome::failed);
   add_attempt(cell(1, "gone"), Outcome::failed);
   work.queue = {{.cell = cell(1, "z")}, {.cell = cell(2)}, {.cell = cell(1, "b")}};
@@ -125,6 +129,38 @@ TEST_F(Status, TheListHasEachKnownCellOnceAndPagesAddUpToIt) {
   EXPECT_EQ(listed(on_demand, {.after = cell(2, "a"), .limit = 3}), "b1 demo1 demo2");
   EXPECT_EQ(listed(on_demand, {.after = cell(2), .limit = 9}), "demo3 demo10 z1");
   EXPECT_EQ(listed(on_demand, {.selection = Selection({"*/1"}), .after = cell(1, "a")}), "b1 demo1 z1");
+}
+
+TEST_F(Status, AnotherOriginOfTorchMakesAWheelStaleUnlessFormat1RecordedNone) {
+  const Plan mirrored = plan_with("", "torch_index: https://example.org/mirror");
+  const Plan elsewhere = plan_with("", "flavours: [{flavour: 2.6.0+cu124, index: https://example.org/own}]");
+  add_wheel(cell(1), Evidence::loaded, key);
+  EXPECT_EQ(state(mirrored), "current idle green");
+  EXPECT_EQ(state(elsewhere), "stale idle");
+  cell_wheels.back().key.torch.reset();
+  EXPECT_EQ(state(elsewhere), "current idle green");
+}
+
+TEST_F(Status, AChangedShippedRecipeRetriesAFailureAndLeavesAWheelCurrent) {
+  add_attempt(cell(1), Outcome::failed);
+  work.last_attempts[cell(1)].key.recipe.reset();
+  EXPECT_EQ(state(plan), "none failed why");
+  work.last_attempts[cell(1)].key.recipe = "of an earlier wheelyard";
+  EXPECT_EQ(state(plan), "none idle");
+  add_wheel(cell(1), Evidence::loaded, work.last_attempts[cell(1)].key);
+  EXPECT_EQ(state(plan), "current idle green");
+}
+
+TEST(Verdict, GivesTheEvidenceOfItsBestCheckUnlessOneFailed) {
+  using enum Check::Result;
+  const auto evidence = [](std::vector<Check> checks) { return Verdict{std::move(checks)}.evidence(); };
+  EXPECT_EQ(evidence({{"archive", passed}, {"load", skipped}}), Evidence::unverified);
+  EXPECT_EQ(evidence({{"load", passed}, {"gpu_test", skipped}}), Evidence::loaded);
+  EXPECT_EQ(evidence({{"load", passed}, {"test", passed}, {"gpu_test", failed}}), Evidence::unverified);
+  for (const Evidence each :
+       {Evidence::unverified, Evidence::loaded, Evidence::tested, Evidence::gpu_tested}) {
+    EXPECT_EQ(evidence(checks_proved_by(each)), each);
+  }
 }
 
 }  // namespace

@@ -4,11 +4,11 @@
 #include <gtest/gtest.h>
 #include <nlohmann/json.hpp>
 
-#include "core/cell.hpp"
-#include "core/error.hpp"
-#include "core/files.hpp"
-#include "core/json.hpp"
-#include "core/url.hpp"
+#include "base/error.hpp"
+#include "base/files.hpp"
+#include "base/json.hpp"
+#include "base/url.hpp"
+#include "core/matrix/cell.hpp"
 
 namespace wheelyard {
 namespace {
@@ -19,13 +19,15 @@ std::string respelled(std::string_view text) {
   return value ? value->str() : "refused";
 }
 
-// The test vectors of PyPA's `packaging`.
-class Pep440 : public testing::Test {
+// The parameter is the folder of a table with the answers of PyPA's `packaging`.
+class Pep440 : public testing::TestWithParam<std::string> {
  protected:
   void SetUp() override {
-    const Path file = Path(SOURCE_DIR) / "../shared/reference/pep440.json";
-    if (!exists(file)) GTEST_SKIP() << file << " is absent";
-    vectors = Json::parse(read_file(file, 1 << 20));
+    vectors = Json::parse(read_file(Path(SOURCE_DIR) / GetParam() / "pep440.json", 1 << 20));
+    for (const char* key : {"ordered", "normalized", "invalid", "specifiers", "invalid_specifiers", "names",
+                            "wheel_names", "invalid_wheel_names"}) {
+      ASSERT_FALSE(vectors[key].empty()) << key;
+    }
   }
 
   static std::string text(const Json& value) { return value.get<std::string>(); }
@@ -37,7 +39,16 @@ class Pep440 : public testing::Test {
   Json vectors;
 };
 
-TEST_F(Pep440, OrdersVersions) {
+std::vector<std::string> pep440_folders() {
+  std::vector<std::string> folders = {"tests/tables"};
+  if (exists(Path(SOURCE_DIR) / "../shared/reference/pep440.json"))
+    folders.emplace_back("../shared/reference");
+  return folders;
+}
+
+INSTANTIATE_TEST_SUITE_P(Tables, Pep440, testing::ValuesIn(pep440_folders()));
+
+TEST_P(Pep440, OrdersVersions) {
   std::vector<Version> versions;
   for (const Json& each : vectors["ordered"]) versions.push_back(Version::parse(text(each)).value());
   for (size_t i = 0; i < versions.size(); ++i) {
@@ -48,14 +59,14 @@ TEST_F(Pep440, OrdersVersions) {
   }
 }
 
-TEST_F(Pep440, NormalisesAndRefusesVersions) {
+TEST_P(Pep440, NormalisesAndRefusesVersions) {
   for (const Json& pair : vectors["normalized"]) {
     EXPECT_EQ(respelled<Version>(text(pair[0])), is_ascii(pair[0]) ? text(pair[1]) : "refused");
   }
   for (const Json& each : vectors["invalid"]) EXPECT_FALSE(Version::parse(text(each))) << text(each);
 }
 
-TEST_F(Pep440, MatchesAndRefusesRanges) {
+TEST_P(Pep440, MatchesAndRefusesRanges) {
   for (const Json& row : vectors["specifiers"]) {
     const bool held =
         VersionRange::parse(text(row[1])).value().contains(Version::parse(text(row[0])).value());
@@ -65,7 +76,7 @@ TEST_F(Pep440, MatchesAndRefusesRanges) {
     EXPECT_FALSE(VersionRange::parse(text(each))) << text(each);
 }
 
-TEST_F(Pep440, ReadsNames) {
+TEST_P(Pep440, ReadsNames) {
   for (const Json& pair : vectors["names"]) EXPECT_EQ(respelled<PackageName>(text(pair[0])), text(pair[1]));
   for (const Json& each : vectors["invalid_wheel_names"])
     EXPECT_FALSE(WheelName::parse(text(each))) << text(each);

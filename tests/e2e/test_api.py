@@ -190,7 +190,7 @@ def test_the_yard_and_its_cells(api, wheelyard):
     assert cells == wheelyard.json("status")["cells"]
     assert [c["work_state"] for c in cells] == ["idle", "failed", "running", "queued", "idle", "idle"]
     assert len(api.server.get(cells[0]["wheel"]["url"]).read()) == cells[0]["wheel"]["size"]
-    assert api.call(f"cells/{cell('2.0')}") == {**cells[1], "last_lines": LOG.splitlines()}
+    assert api.call(f"cells/{cell('2.0')}") == {**cells[1], "last_lines": LOG.splitlines(), "checks": []}
     assert api.call("cells?select=outside&select=demo/2/2.6.0+cu124")["cells"] == [cells[1], cells[5]]
     assert [w["package"] for w in api.call("wheels?select=out*")["wheels"]] == ["outside"]
     assert [a["id"] for a in api.call(f"attempts?cell={cell('2.0')}")["attempts"]] == [1]
@@ -207,7 +207,8 @@ def test_the_revision_follows_all_work_and_the_grids_only_states(api, wheelyard)
         act()
         return [old != new for old, new in zip(before, both())]
 
-    assert changes(lambda: api.scheduler.log(2, b"more")) == [True, False]
+    assert changes(lambda: api.scheduler.log(2, b"more")) == [False, False]
+    assert changes(lambda: api.scheduler.play("running", attempt=2)) == [True, False]
     assert changes(lambda: api.ask(404, package="nothing")) == [False, False]
     assert changes(lambda: api.scheduler.start(cell("4.0"))) == [True, True]
     assert changes(lambda: api.scheduler.fail(2)) == [True, True]

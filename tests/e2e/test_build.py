@@ -215,3 +215,39 @@ def test_a_module_that_links_the_driver_is_loaded_against_its_stub(builder):
     builder.write_matrix(matrix(plain("demo")))
     builder.run("build")
     assert "loaded demo.cpython-312" in builder.run("logs", "demo").stdout
+
+
+def test_what_the_backend_asks_for_is_installed_before_the_build(builder):
+    folder = write_package(builder.folder / "demo", "demo")
+    (folder / "pyproject.toml").write_text(
+        "[build-system]\nrequires = []\nbuild-backend = 'own'\nbackend-path = ['.']"
+    )
+    (folder / "own.py").write_text(
+        "from setuptools import build_meta\n"
+        "def get_requires_for_build_wheel(config_settings=None):\n"
+        "    return ['six>=1.16', 'ninja', 'torch', 'no-such-package; os_name == \"nt\"']\n"
+        "def build_wheel(*arguments):\n"
+        "    import six\n"
+        "    return build_meta.build_wheel(*arguments)\n"
+    )
+    builder.write_matrix(matrix(plain("demo")))
+    builder.run("build")
+    assert "wheelyard: the build backend also asks for six>=1.16\n" in builder.run("logs", "demo").stdout
+
+
+def test_each_check_is_kept_and_a_gpu_test_without_a_gpu_is_skipped(builder):
+    def checks():
+        cell = server.json("/api/v1/cells/" + cells(builder)["demo"]["id"])
+        return {check["name"]: check["result"] for check in cell["checks"]}
+
+    write_package(builder.folder / "demo", "demo")
+    builder.write_matrix(matrix(plain("demo", "test: 'true', gpu_test: 'false'")))
+    builder.run("build")
+    server = builder.serve("--no-build")
+    assert checks().items() >= {"archive": "passed", "test": "passed", "gpu_test": "skipped"}.items()
+
+    builder.write_matrix(matrix(plain("demo", "test: 'false'")))
+    builder.run("build", status=1)
+    assert (checks()["load"], checks()["test"]) == ("passed", "failed")
+    builder.run("build", "--retry", status=1)
+    assert [entry["action"] for entry in builder.json("audit")["acts"]] == ["retry"]

@@ -33,7 +33,7 @@ BREAKS = [
     pytest.param("compile", ["logs cut", "delete refuse"], 1, id="quick"),
     *(
         pytest.param(step, THREE_WAYS, 3, id=step, marks=pytest.mark.full)
-        for step in ("source", "assemble", "compile", "mend", "verify")
+        for step in ("source", "assemble", "compile", "repair", "verify")
     ),
     pytest.param(
         "source",

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 import subprocess
 import time
 
@@ -25,7 +26,7 @@ def layout(file):
     return set(sql(file, columns))
 
 
-@pytest.fixture(params=["format-1"])
+@pytest.fixture(params=["format-1", "format-2"])
 def recorded(request, wheelyard):
     subprocess.run(
         ["tar", "-xf", YARDS / f"{request.param}.tar.gz", "--no-same-owner"], cwd=wheelyard.folder, check=True
@@ -63,3 +64,28 @@ def test_it_becomes_like_a_new_yard_and_takes_work(wheelyard, recorded):
 
     wheelyard.run("backup", "copy.db")
     assert tables(wheelyard.folder / "copy.db") == tables(yard)
+
+
+def test_its_green_cells_stay_green_with_their_checks_and_nothing_is_built_again(wheelyard, recorded):
+    green = [cell for cell in recorded["cells"] if cell["green"]]
+    assert [cell["evidence"] for cell in green] == ["tested"]
+    assert "1 of 1 cells are green" in wheelyard.run("build", green[0]["id"]).stdout
+    answers = read_back(wheelyard)
+    assert len(answers["attempts"]) == len(recorded["attempts"])
+    passed = [check["name"] for check in answers["checks"][green[0]["id"]] if check["result"] == "passed"]
+    assert passed[-2:] == ["load", "test"]
+
+
+def test_as_a_backup_it_is_checked_unchanged_and_brought_up_to_date(wheelyard, recorded):
+    yard, copy = wheelyard.folder / "yard/yard.db", wheelyard.folder / "copy.db"
+    shutil.copy(yard, copy)
+    sql(copy, "UPDATE yard SET backup_of = id, id = 'another'")
+    before = copy.read_bytes()
+    assert wheelyard.json("check", copy) == recorded["check"]
+    wheelyard.run("token", "create", "first", "--data", "other")
+    assert "a backup of another yard" in wheelyard.run("backup", copy, "--data", "other", status=2).stderr
+    assert copy.read_bytes() == before
+
+    assert wheelyard.json("backup", copy)["copied_wheels"] == 0
+    assert layout(copy) == layout(yard)
+    assert tables(copy)["checks"] == tables(yard)["checks"] != set()

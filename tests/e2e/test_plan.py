@@ -100,7 +100,7 @@ def test_wrong_input_exits_with_2(wheelyard):
 
 
 def test_the_manuals_examples_are_valid(wheelyard):
-    manual = (Path(__file__).parents[2] / "docs/matrix.md").read_text()
+    manual = (Path(__file__).parents[2] / "docs/reference/matrix.md").read_text()
     examples = re.findall(r"```yaml\n(.*?)```", manual, re.DOTALL)
     assert len(examples) == 3
     for example in examples:

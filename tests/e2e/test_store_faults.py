@@ -1,4 +1,4 @@
-"""The yard under kill -9, failing disks and crowds. docs/operating.md has the counts that `-s` prints."""
+"""The yard under kill -9, failing disks and crowds. docs/performance.md has the counts that `-s` prints."""
 
 import collections
 import concurrent.futures

@@ -1,10 +1,8 @@
 # One libFuzzer program per parser, as build/fuzz/tests/fuzz/NAME_fuzzer. scripts/fuzz builds and runs them.
-set(parsers
-    builder/sandbox/docker_stream builder/wheel/fatbin core/axes core/catalogue core/cell core/crossing core/files
-    core/json core/matrix core/names core/plan core/recipe core/schema/axes core/schema/flavours
-    core/schema/settings core/schema/source core/sha256 core/spec core/text core/url core/version core/yaml
-    core/yaml_parse resolver/escape resolver/guess server/conditional)
-list(TRANSFORM parsers REPLACE .+ ${PROJECT_SOURCE_DIR}/\\0.cpp)
+file(GLOB parsers CONFIGURE_DEPENDS ../../base/*.cpp ../../core/pep/*.cpp ../../core/torch/*.cpp ../../core/matrix/*.cpp
+     ../../core/plan/*.cpp ../../builder/sandbox/docker_stream.cpp ../../wheel/binary/fatbin.cpp
+     ../../resolver/guess/guess.cpp ../../server/http/conditional.cpp)
+list(FILTER parsers EXCLUDE REGEX "/base/(assets|http_client|log|process)[.]cpp$")
 add_library(parsers STATIC ${parsers} ${PROJECT_BINARY_DIR}/asset_table.cpp entry.cpp)
 target_link_libraries(parsers PUBLIC fmt::fmt nlohmann_json::nlohmann_json OpenSSL::Crypto PkgConfig::RE2
                                      PkgConfig::YAML)

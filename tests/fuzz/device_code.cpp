@@ -1,6 +1,6 @@
 // The reader stays inside the section, reads in proportion to it, and takes sections that a linker joined.
-#include "builder/wheel/fatbin.hpp"
 #include "tests/fuzz/fuzz.hpp"
+#include "wheel/binary/fatbin.hpp"
 
 namespace wheelyard {
 

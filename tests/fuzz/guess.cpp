@@ -1,9 +1,9 @@
 // A guess reads the same in any folder, case and encoding, and its tokens come from its name.
-#include "resolver/guess.hpp"
+#include "resolver/guess/guess.hpp"
 
 #include <tuple>
 
-#include "resolver/escape.hpp"
+#include "base/escape.hpp"
 #include "tests/fuzz/fuzz.hpp"
 
 namespace wheelyard {

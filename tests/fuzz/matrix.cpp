@@ -2,8 +2,8 @@
 // order mark and line ends change neither.
 #include <re2/re2.h>
 
-#include "core/error.hpp"
-#include "core/plan.hpp"
+#include "base/error.hpp"
+#include "core/plan/plan.hpp"
 #include "tests/fuzz/fuzz.hpp"
 
 namespace wheelyard {
@@ -28,7 +28,7 @@ Strings spec_keys(const Matrix& matrix) {
       REQUIRE(Cell::parse(spec.cell.str()) == spec.cell && plan.find(spec.cell) == &spec);
       REQUIRE(before == nullptr || *before < spec.cell);
       before = &spec.cell;
-      keys.push_back(spec.key());
+      keys.push_back(spec.key().spec);
     }
   } catch (const InputError& error) {
     REQUIRE(contains(error.what(), "limit"));

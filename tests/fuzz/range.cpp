@@ -1,7 +1,8 @@
 // A range lies inside its file, and means the same when it is spelled out.
 #include <limits>
 
-#include "server/conditional.hpp"
+#include "builder/sandbox/sandbox.hpp"
+#include "server/http/conditional.hpp"
 #include "tests/fuzz/fuzz.hpp"
 
 namespace wheelyard {

@@ -1,7 +1,7 @@
 // Each line is a version or a range. Both survive a round trip, and they agree on one total order.
-#include "core/version.hpp"
+#include "core/pep/version.hpp"
 
-#include "core/text.hpp"
+#include "base/text.hpp"
 #include "tests/fuzz/fuzz.hpp"
 
 namespace wheelyard {
@@ -12,13 +12,14 @@ void check_order(const Version& a, const Version& b, const std::vector<Version>&
   for (const Version& c : all) REQUIRE(!(a <= b && b <= c) || a <= c);
 
   const Version bound = b.without_local();
-  const auto fits = [&](const std::string& op) {
+  const auto cell_wheels = [&](const std::string& op) {
     return VersionRange::parse(op + bound.str()).value().contains(a);
   };
-  REQUIRE(fits(">=") == (a.without_local() >= bound));
-  REQUIRE(fits("==") == (fits(">=") && fits("<=")) && fits("==") != fits("!="));
-  REQUIRE(!fits("<") || a < bound);
-  REQUIRE(!fits(">") || a > bound);
+  REQUIRE(cell_wheels(">=") == (a.without_local() >= bound));
+  REQUIRE(cell_wheels("==") == (cell_wheels(">=") && cell_wheels("<=")) &&
+          cell_wheels("==") != cell_wheels("!="));
+  REQUIRE(!cell_wheels("<") || a < bound);
+  REQUIRE(!cell_wheels(">") || a > bound);
 }
 
 }  // namespace

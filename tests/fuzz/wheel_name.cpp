@@ -1,6 +1,6 @@
 // A wheel's name survives a round trip, and is safe as a file's name and in a header.
-#include "core/names.hpp"
-#include "core/text.hpp"
+#include "base/text.hpp"
+#include "core/pep/names.hpp"
 #include "tests/fuzz/fuzz.hpp"
 
 namespace wheelyard {

@@ -1,10 +1,10 @@
-#include "resolver/clues.hpp"
+#include "resolver/guess/clues.hpp"
 
 #include <random>
 
 #include <gtest/gtest.h>
 
-#include "tests/resolver/stock.hpp"
+#include "tests/support/stock.hpp"
 
 namespace wheelyard {
 namespace {
@@ -35,7 +35,7 @@ Stock stocked() {
 // The six parts with `?` for each that is open, or the refusal.
 std::string read(std::string_view text) {
   static const Stock stock = stocked();
-  const Clues clues = read_clues(text, stock.plan, stock.shelf());
+  const Clues clues = read_clues(text, stock.plan, stock.index());
   if (!clues.refusal.empty()) return clues.refusal;
   const auto spell = [](const auto& part) { return part ? part->str() : "?"; };
   return join({spell(clues.package), spell(clues.version), spell(clues.torch), spell(clues.cuda),
@@ -45,7 +45,7 @@ std::string read(std::string_view text) {
 
 WayOut way_out(std::string_view log, std::string_view cause = "no-nvcc") {
   const Stock stock = stocked();
-  return find_way_out(read_clues(log, stock.plan, stock.shelf()), cause, stock.shelf());
+  return find_way_out(read_clues(log, stock.plan, stock.index()), cause, stock.index());
 }
 
 TEST(Clues, AGuessIsReadHoweverItWasPasted) {

@@ -4,9 +4,9 @@
 #include <fmt/core.h>
 #include <gtest/gtest.h>
 
-#include "core/error.hpp"
-#include "resolver/match.hpp"
-#include "tests/resolver/stock.hpp"
+#include "base/error.hpp"
+#include "resolver/guess/match.hpp"
+#include "tests/support/stock.hpp"
 
 namespace wheelyard {
 namespace {
@@ -23,13 +23,13 @@ Facts facts_of(const Query& query) {
 // "serve FLAVOUR/PYTHON/ARCH", "build FLAVOUR/PYTHON/ARCH" or "refuse: REASON".
 std::string outcome(const Stock& stock, std::string_view name, const Query& query = {},
                     std::string_view tags = "cp312-cp312-linux_x86_64") {
-  const Shelf shelf = stock.shelf();
+  const WheelIndex index = stock.index();
   const Match match = match_guess(read_guess(fmt::format("{}-{}.whl", name, tags)).value(), facts_of(query),
-                                  stock.plan, shelf);
-  if (!match.fit && !match.buildable) return "refuse: " + match.reason;
-  const Cell& cell = match.fit ? match.fit->cell : *match.cell;
-  return fmt::format("{} {}/{}/{}", match.fit ? "serve" : "build", cell.flavour.str(), cell.python.str(),
-                     to_string(cell.arch));
+                                  stock.plan, index);
+  if (!match.cell_wheel && !match.buildable) return "refuse: " + match.reason;
+  const Cell& cell = match.cell_wheel ? match.cell_wheel->cell : *match.cell;
+  return fmt::format("{} {}/{}/{}", match.cell_wheel ? "serve" : "build", cell.flavour.str(),
+                     cell.python.str(), to_string(cell.arch));
 }
 
 testing::AssertionResult refuses(const std::string& outcome, std::string_view words) {
@@ -37,16 +37,27 @@ testing::AssertionResult refuses(const std::string& outcome, std::string_view wo
   return testing::AssertionFailure() << outcome;
 }
 
-TEST(ReadGuess, ReadsEveryRealUrl) {
-  std::ifstream table(SOURCE_DIR "/../shared/reference/guess-urls.tsv");
-  if (!table) GTEST_SKIP() << "no reference data";
+// The rows below a table's heading, or none if the file is absent.
+std::vector<Strings> rows_of(const std::string& file) {
+  std::ifstream table(SOURCE_DIR "/" + file);
+  std::vector<Strings> rows;
   std::string line;
   std::getline(table, line);
-  int rows = 0;
-  for (; std::getline(table, line); ++rows) {
+  while (std::getline(table, line)) {
     const auto fields = split(line, '\t');
-    const auto guess = read_guess(fields[0]);
-    ASSERT_TRUE(guess) << line;
+    rows.emplace_back(fields.begin(), fields.end());
+  }
+  return rows;
+}
+
+TEST(ReadGuess, ReadsEveryUrlOfTheTables) {
+  std::vector<Strings> rows = rows_of("tests/tables/guess-urls.tsv");
+  ASSERT_FALSE(rows.empty());
+  for (const Strings& row : rows_of("../shared/reference/guess-urls.tsv")) rows.push_back(row);
+  for (const Strings& row : rows) {
+    ASSERT_GE(row.size(), 8U);
+    const auto guess = read_guess(row[0]);
+    ASSERT_TRUE(guess) << row[0];
     const Strings read = {guess->package.str(),
                           guess->version.str(),
                           guess->accelerator,
@@ -56,9 +67,8 @@ TEST(ReadGuess, ReadsEveryRealUrl) {
                                              : "FALSE",
                           guess->python_tag,
                           guess->platform};
-    EXPECT_EQ(read, Strings(fields.begin() + 1, fields.begin() + 8));
+    EXPECT_EQ(read, Strings(row.begin() + 1, row.begin() + 8)) << row[0];
   }
-  EXPECT_GT(rows, 50);
 }
 
 TEST(ReadGuess, ReadsTheRarerGrammars) {
@@ -170,6 +180,34 @@ TEST(Match, RefusesWhatABareGuessCannotTellApart) {
   EXPECT_EQ(outcome(stock, always_x86, {{"arch", "aarch64"}}), "serve 2.11.0+cu130/cp312/aarch64");
 }
 
+TEST(Match, KnowsEachPackagesHabits) {
+  const std::vector<Strings> rows = rows_of("tests/tables/guess-habits.tsv");
+  ASSERT_FALSE(rows.empty());
+  for (const Strings& row : rows) {
+    ASSERT_EQ(row.size(), 5U);
+    const std::string name = fmt::format("{}-{}+{}", replace_all(row[0], "-", "_"), row[1], row[2]);
+    // Each CUDA major has a torch to itself, and only torch 2.10 is there for both CPUs.
+    Stock stock;
+    for (const char* environment :
+         {"2.7.1+cu118/cp312/x86_64", "2.9.1+cu126/cp312/x86_64", "2.11.0+cu130/cp312/x86_64",
+          "2.10.0+cu126/cp312/x86_64", "2.10.0+cu126/cp312/aarch64"}) {
+      stock.add(fmt::format("{}/{}/{}", row[0], row[1], environment));
+    }
+    Strings majors;
+    if (outcome(stock, name + "torch2.7cxx11abiTRUE").starts_with("serve ")) majors.emplace_back("11");
+    if (outcome(stock, name + "torch2.9cxx11abiTRUE").starts_with("serve ")) majors.emplace_back("12");
+    if (outcome(stock, name + "torch2.11cxx11abiTRUE").starts_with("serve ")) majors.emplace_back("13");
+    EXPECT_EQ(join(majors, ","), row[3]) << name;
+
+    const std::string with_both_cpus = outcome(stock, name + "torch2.10cxx11abiTRUE");
+    if (row[4] == "yes") {
+      EXPECT_TRUE(refuses(with_both_cpus, "every CPU")) << name;
+    } else {
+      EXPECT_EQ(with_both_cpus, "serve 2.10.0+cu126/cp312/x86_64") << name;
+    }
+  }
+}
+
 TEST(Match, FactsWinOverTokens) {
   Stock stock;
   stock.add("demo/1.0/2.6.0+cu124/cp313t/x86_64");
@@ -229,7 +267,7 @@ TEST(Match, NamesTheNearestCells) {
   const auto nearest = [&](std::string_view version) {
     const auto guess =
         read_guess(fmt::format("demo-{}+cu12torch2.8cxx11abiTRUE-cp312-cp312-linux_x86_64.whl", version));
-    return spellings(match_guess(*guess, {}, stock.plan, stock.shelf()).nearest);
+    return spellings(match_guess(*guess, {}, stock.plan, stock.index()).nearest);
   };
   EXPECT_EQ(nearest("1.0"), (Strings{"demo/1.0/2.8.0+cu128/cp311/x86_64", "demo/1.0/2.7.1+cu128/cp312/x86_64",
                                      "demo/1.0/2.8.0+cu129/cp312/aarch64"}));
@@ -252,19 +290,19 @@ TEST(Match, NeverServesAnotherTorchMinorCudaMajorAbiPythonOrCpu) {
               fmt::format("demo/1.0/{}/{}/{}", build.flavour.str(), python.str(), to_string(build.arch)));
       }
     }
-    const Shelf shelf = stock.shelf();
+    const WheelIndex index = stock.index();
     for (const TorchBuild& user : builds) {
       const Python python{user.pythons[random() % user.pythons.size()].minor};
       const auto guess = read_guess(fmt::format("demo-1.0+cu{0}torch{1}cxx11abi{2}-{3}-{3}-linux_{4}.whl",
                                                 user.flavour.cuda.major, user.flavour.torch.minor_series(),
                                                 user.cxx11abi, python.str(), to_string(user.arch)));
-      const Fit* fit = match_guess(guess.value(), {}, stock.plan, shelf).fit;
-      if (!fit) continue;
+      const CellWheel* cell_wheel = match_guess(guess.value(), {}, stock.plan, index).cell_wheel;
+      if (!cell_wheel) continue;
       ++served;
-      EXPECT_EQ(fit->cell.flavour.torch.minor_series(), user.flavour.torch.minor_series());
-      EXPECT_EQ(fit->cell.flavour.cuda.major, user.flavour.cuda.major);
-      EXPECT_TRUE(fit->cxx11abi == user.cxx11abi && fit->cell.python == python &&
-                  fit->cell.arch == user.arch);
+      EXPECT_EQ(cell_wheel->cell.flavour.torch.minor_series(), user.flavour.torch.minor_series());
+      EXPECT_EQ(cell_wheel->cell.flavour.cuda.major, user.flavour.cuda.major);
+      EXPECT_TRUE(cell_wheel->cxx11abi == user.cxx11abi && cell_wheel->cell.python == python &&
+                  cell_wheel->cell.arch == user.arch);
     }
   }
   EXPECT_GT(served, 100);
@@ -274,7 +312,7 @@ TEST(Match, AnswersEveryMangledName) {
   std::mt19937 random(11);
   Stock stock;
   stock.add("demo/1.0/2.8.0+cu128/cp312/x86_64");
-  const Shelf shelf = stock.shelf();
+  const WheelIndex index = stock.index();
   constexpr std::string_view kLetters = "0123456789+-._%tcu\xff";
   for (int round = 0; round < 3000; ++round) {
     std::string name = "demo-1.0+sm90cu128torch2.8.0+cu128cxx11abiTRUE-cp312-cp312-linux_x86_64.whl";
@@ -282,8 +320,8 @@ TEST(Match, AnswersEveryMangledName) {
       name.replace(random() % name.size(), random() % 7, random() % 3, kLetters[random() % kLetters.size()]);
     const auto guess = read_guess(name);
     if (!guess) continue;
-    const Match match = match_guess(*guess, {}, stock.plan, shelf);
-    EXPECT_NE(match.fit == nullptr, match.reason.empty()) << name;
+    const Match match = match_guess(*guess, {}, stock.plan, index);
+    EXPECT_NE(match.cell_wheel == nullptr, match.reason.empty()) << name;
   }
 }
 

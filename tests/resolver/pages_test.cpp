@@ -2,10 +2,10 @@
 
 #include <gtest/gtest.h>
 
-#include "resolver/commands.hpp"
-#include "resolver/escape.hpp"
-#include "resolver/index_pages.hpp"
-#include "tests/resolver/stock.hpp"
+#include "base/escape.hpp"
+#include "resolver/index/commands.hpp"
+#include "resolver/index/index_pages.hpp"
+#include "tests/support/stock.hpp"
 
 namespace wheelyard {
 namespace {
@@ -19,7 +19,7 @@ TEST(Channels, ExistWhenPlannedStockedOrOnDemand) {
       "axes: {torch: [2.6], python: [3.12], arch: [x86_64]}\npackages: [{name: demo, versions: [1.0]}]\n";
   Stock stock(matrix);
   stock.add("other/1.0/2.8.0+cu128/cp312/x86_64");
-  const Channels channels = list_channels(stock.plan, stock.shelf());
+  const Channels channels = list_channels(stock.plan, stock.index());
   EXPECT_EQ(explain_unknown_channel("2.6.0+cu121", channels),
             "this yard has no channel for " + quote("2.6.0+cu121") +
                 "; the nearest is 2.6.0+cu124\n"
@@ -31,9 +31,9 @@ TEST(Channels, ListAWheelOnceThoughItFitsSeveralCells) {
   Stock stock;
   stock.add("demo/1.0/2.8.0+cu128/cp311/x86_64");
   stock.add("demo/1.0/2.8.0+cu128/cp312/x86_64");
-  stock.fits.push_back(stock.fits.front());
-  stock.fits.back().cell.python.minor = 13;
-  EXPECT_EQ(arrange_channel(flavour("2.8.0+cu128"), stock.fits).begin()->second.size(), 2U);
+  stock.cell_wheels.push_back(stock.cell_wheels.front());
+  stock.cell_wheels.back().cell.python.minor = 13;
+  EXPECT_EQ(arrange_channel(flavour("2.8.0+cu128"), stock.cell_wheels).begin()->second.size(), 2U);
 }
 
 TEST(IndexPages, KeepTextAsText) {
@@ -41,7 +41,7 @@ TEST(IndexPages, KeepTextAsText) {
   Wheel& wheel = stock.add("demo/1.0/2.8.0+cu128/cp312/x86_64");
   wheel.requires_python = ">=3.9,<4";
   wheel.yanked = "\"><script>";
-  const Wheels wheels = {stock.fits[0].wheel};
+  const Wheels wheels = {stock.cell_wheels[0].wheel};
   const std::string html = project_page(wheel.name.package, wheels, PageFormat::html, "../");
   EXPECT_TRUE(
       contains(html, R"(href="../files/abc1/demo-1.0-1-cp312-cp312-manylinux_2_28_x86_64.whl#sha256=abc1")"))

@@ -1,9 +1,9 @@
-#include "resolver/release_names.hpp"
+#include "resolver/guess/release_names.hpp"
 
 #include <gtest/gtest.h>
 
-#include "resolver/match.hpp"
-#include "tests/resolver/stock.hpp"
+#include "resolver/guess/match.hpp"
+#include "tests/support/stock.hpp"
 
 namespace wheelyard {
 namespace {
@@ -11,7 +11,7 @@ namespace {
 ReleaseAssets assets_of(const Strings& cells) {
   Stock stock;
   for (const std::string& cell : cells) stock.add(cell);
-  return release_assets(stock.shelf());
+  return release_assets(stock.index());
 }
 
 TEST(ReleaseNames, AreWhatEachPackageGuessesAndAYardWouldAnswer) {
@@ -38,14 +38,14 @@ TEST(ReleaseNames, AreWhatEachPackageGuessesAndAYardWouldAnswer) {
   for (const auto& [id, ending] : cases) {
     Stock stock;
     const WheelName name = stock.add(id).name;
-    const Shelf shelf = stock.shelf();
-    const ReleaseAssets assets = release_assets(shelf);
+    const WheelIndex index = stock.index();
+    const ReleaseAssets assets = release_assets(index);
     ASSERT_EQ(assets.files.size(), 1) << id;
     const std::string& path = assets.files.begin()->first;
     EXPECT_EQ(path, name.package.str() + "/v" + name.version.str() + "/" + name.package.underscored() + "-" +
                         name.version.str() + ending + ".whl");
-    const Match match = match_guess(read_guess(path).value(), {}, stock.plan, shelf);
-    EXPECT_NE(match.fit, nullptr) << path << ": " << match.reason;
+    const Match match = match_guess(read_guess(path).value(), {}, stock.plan, index);
+    EXPECT_NE(match.cell_wheel, nullptr) << path << ": " << match.reason;
   }
 }
 

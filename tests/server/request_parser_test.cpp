@@ -1,10 +1,10 @@
-#include "server/request_parser.hpp"
+#include "server/http/request_parser.hpp"
 
 #include <random>
 
 #include <gtest/gtest.h>
 
-#include "server/sites.hpp"
+#include "server/http/sites.hpp"
 
 namespace wheelyard {
 namespace {

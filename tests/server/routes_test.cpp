@@ -1,18 +1,17 @@
 // The routes on a real yard, without a socket. The test holds the scheduler's lock and plays its part.
-#include "server/routes.hpp"
-
 #include <future>
 
 #include <gtest/gtest.h>
 
-#include "builder/schedule/requests.hpp"
-#include "server/conditional.hpp"
-#include "server/holds.hpp"
-#include "server/repeats.hpp"
-#include "store/attempts.hpp"
-#include "store/file_lock.hpp"
-#include "store/logs.hpp"
-#include "store/wheels.hpp"
+#include "base/file_lock.hpp"
+#include "server/http/conditional.hpp"
+#include "server/router.hpp"
+#include "server/state/response_cache.hpp"
+#include "server/state/waiting_guesses.hpp"
+#include "service/request.hpp"
+#include "store/records/attempts.hpp"
+#include "store/records/logs.hpp"
+#include "store/records/wheels.hpp"
 
 namespace wheelyard {
 namespace {
@@ -53,7 +52,7 @@ class Routes : public testing::Test {
     const Path file = folder / "demo-1.0-1-cp312-cp312-linux_x86_64.whl";
     write_file(file, "bytes");
     return publish_wheel(
-        yard, {.file = file, .metadata = "Name: demo\n", .fits = {{.cell = cell, .cxx11abi = false}}});
+        yard, {.file = file, .metadata = "Name: demo\n", .cell_wheels = {{.cell = cell, .cxx11abi = false}}});
   }
 
   Attempt start() { return start_attempt(yard, std::get<Spec>(plan.current()->spec_for(cell))); }
@@ -92,7 +91,7 @@ TEST_F(Routes, AFailureAnswersThoseWhoWaitAndThoseWhoComeLater) {
   Attempt attempt = start();
   append_log(yard, attempt.id, "a.cu(1): error: no\n");
   attempt.outcome = Outcome::failed;
-  attempt.progress.step = "compile";
+  attempt.progress.stage = Stage::compile;
   attempt.reason = "nvcc gave up";
   attempt.diagnosis = {.cause = "some-cause", .summary = "It is wrong", .remedy = "Patch it"};
   save_attempt(yard, attempt);
@@ -138,7 +137,7 @@ TEST_F(Routes, HeldRequestsAreLimitedAndAnsweredAtAStop) {
   EXPECT_EQ(get(kGuessPath).status, 503);
   leaves.reset();
   const auto next = hold();
-  context->holds->close();
+  context->waiting->close();
   for (const Response& response : {answer_to(stays), answer_to(next), get(kGuessPath)}) {
     EXPECT_EQ(response.status, 503);
     EXPECT_TRUE(contains(response.text(), "stopping"));
@@ -155,7 +154,7 @@ TEST_F(Routes, ErrorsAreJsonUnderTheApiAndTextElsewhere) {
 
 TEST_F(Routes, AnAnswerIsRepeatedOnlyUntilTheYardOrThePlanChanges) {
   const Request page = Request::from_target("GET", "/whl/torch-2.6.0+cu124/");
-  const auto recalled = [&](const Request& request) { return context->repeats->recall(request); };
+  const auto recalled = [&](const Request& request) { return context->response_cache->recall(request); };
   EXPECT_FALSE(recalled(page));
   const Response first = get(page.path);
   ASSERT_TRUE(recalled(page));
@@ -175,12 +174,12 @@ TEST_F(Routes, AnAnswerIsRepeatedOnlyUntilTheYardOrThePlanChanges) {
 TEST_F(Routes, ARepeatedMissIsCountedAndOneThatASchedulerWouldBuildIsNotRepeated) {
   const Request refused = Request::from_target("GET", replace_all(kGuessPath, "demo", "other"));
   get(refused.path);
-  ASSERT_TRUE(context->repeats->recall(refused));
+  ASSERT_TRUE(context->response_cache->recall(refused));
   context->demand.flush();
   EXPECT_EQ(list_misses(yard).at(0).count, 2);
   scheduler.unlock();
   EXPECT_TRUE(contains(get(kGuessPath).text(), "serves only"));
-  EXPECT_FALSE(context->repeats->recall(Request::from_target("GET", kGuessPath)));
+  EXPECT_FALSE(context->response_cache->recall(Request::from_target("GET", kGuessPath)));
 }
 
 TEST_F(Routes, ChangesNeedAnAdministratorEvenOnAPublicYard) {

@@ -1,4 +1,4 @@
-#include "server/transport.hpp"
+#include "server/http/transport.hpp"
 
 #include <atomic>
 #include <thread>
@@ -8,7 +8,7 @@
 #include <gtest/gtest.h>
 #include <unistd.h>
 
-#include "core/error.hpp"
+#include "base/error.hpp"
 
 namespace wheelyard {
 namespace {
@@ -73,12 +73,21 @@ class TransportTest : public testing::Test {
     return transport->port();
   }
 
+  size_t largest_block = 0;
+
   Reply handle(const Request& request) {
     if (request.path == "/wait") {
       const auto wait = std::make_shared<Wait>();
       const std::lock_guard lock(mutex);
       waiting = wait;
       return wait;
+    }
+    if (request.path == "/upload") {
+      return Receiver{[this](std::string_view block, bool is_last) {
+        streamed += std::ssize(block);
+        largest_block = std::max(largest_block, block.size());
+        return is_last ? std::optional(text_response(200, std::to_string(streamed))) : std::nullopt;
+      }};
     }
     if (request.path == "/echo") return redirect(302, request.parameter("to").value());
     if (request.path != "/stream") return text_response(200, request.path + request.body);
@@ -125,8 +134,8 @@ TEST_F(TransportTest, RefusesWhatIsTooLargeOrNotHttp) {
 }
 
 TEST_F(TransportTest, TakesALargerBodyWhereItIsAllowedAndThereIsRoom) {
-  const auto allowance = [](const Request& head) { return head.path == "/large" ? 1'000'000 : 0; };
-  const int port = start({.request = {.body_allowance = allowance}, .all_bodies_bytes = 400'000});
+  const auto allowance = [](const Request& head) { return BodyRule{head.path == "/large" ? 1'000'000U : 0}; };
+  const int port = start({.request = {.body_rule = allowance}, .all_bodies_bytes = 400'000});
   const auto post = [](std::string_view path, size_t size) {
     return "POST " + std::string(path) +
            " HTTP/1.1\r\nConnection: close\r\nExpect: 100-continue\r\nContent-Length: " +
@@ -214,6 +223,29 @@ TEST(Address, IsAHostAndAPort) {
     EXPECT_EQ(Address::parse(text).value().str(), text);
   for (const char* text : {"8080", ":80", "a:", "a:65536", "::1:80", "a:-1"})
     EXPECT_FALSE(Address::parse(text)) << text;
+}
+
+TEST_F(TransportTest, StreamsABodyInBlocksOnceItsHandlerHasAgreed) {
+  const auto rule = [](const Request&) { return BodyRule{10'000'000, /*is_streamed=*/true}; };
+  const int port = start({.request = {.body_rule = rule}, .all_bodies_bytes = 1'000'000});
+  const auto put = [](const std::string& path, const std::string& framing) {
+    return "PUT " + path + " HTTP/1.1\r\nExpect: 100-continue\r\n" + framing + "\r\n\r\n";
+  };
+  const Client client(port, put("/upload", "Content-Length: 9000000"));
+  EXPECT_EQ(client.hear(25), "HTTP/1.1 100 Continue\r\n\r\n");
+  client.say(std::string(9'000'000, 'a') + put("/upload", "Content-Length: 0\r\nConnection: close"));
+  const std::string both = client.rest();
+  EXPECT_TRUE(body_of(both).starts_with("9000000\nHTTP/1.1") && both.ends_with("9000000\n")) << both;
+  EXPECT_LT(largest_block, 400'000U);
+
+  // The body of a refused request is never asked for, and cannot pass for a further request.
+  const std::string refused =
+      Client(port, put("/no", "Content-Length: 18") + "GET / HTTP/1.1\r\n\r\n").rest();
+  EXPECT_EQ(body_of(refused), "/no\n");
+  EXPECT_TRUE(Client(port, put("/upload", "Content-Length: 10000001")).rest().starts_with("HTTP/1.1 413"));
+  const std::string chunks = "989681\r\n" + std::string(10'000'001, 'a') + "\r\n0\r\n\r\n";
+  EXPECT_TRUE(
+      contains(Client(port, put("/upload", "Transfer-Encoding: chunked") + chunks).rest(), "HTTP/1.1 413"));
 }
 
 }  // namespace

@@ -117,7 +117,7 @@ def test_ptx_is_known_by_all_but_its_line_numbers():
 
 def test_joining_keeps_every_object_and_each_language_apart():
     build = "build a.o: compile /a.cpp\nbuild b.o: compile /b.cpp\nbuild k.o: cuda_compile /k.cu\n"
-    joined, sources, files = ninja_wrapper.joined_build(build, Path("/j"), jobs=8)
+    joined, sources, files = ninja_wrapper.unity_build(build, Path("/j"), jobs=8)
     assert joined.splitlines() == [
         "build a.o: compile /j/a_joined0.cpp",
         "build b.o: compile /j/empty.cpp",

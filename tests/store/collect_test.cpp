@@ -1,11 +1,11 @@
 // What gc decides, and its races. tests/e2e/test_upkeep.py has it through the program.
-#include "store/collect.hpp"
+#include "store/upkeep/collect.hpp"
 
 #include <random>
 
 #include <gtest/gtest.h>
 
-#include "store/database.hpp"
+#include "store/sqlite/database.hpp"
 #include "tests/support/yards.hpp"
 
 namespace wheelyard {
@@ -15,28 +15,27 @@ TEST(Retention, KeepsWhatIsNeededAndTakesNoMoreThanItsRulesAsk) {
   std::mt19937 random(8);
   const auto below = [&](int limit) { return static_cast<std::int64_t>(random() % limit); };
   for (int round = 0; round < 500; ++round) {
-    std::vector<Holding> holdings;
+    std::vector<StoredItem> items;
     for (std::int64_t id = 0; id < 12; ++id) {
       const bool is_wheel = id >= 6;
       const UnixTime made = below(50);
-      holdings.push_back({is_wheel ? Holding::Kind::wheel : Holding::Kind::log, id, "", 1 + below(9), made,
-                          made + below(50), below(4) == 0,
-                          is_wheel ? std::optional(below(6)) : std::nullopt});
+      items.push_back({is_wheel ? StoredItem::Kind::wheel : StoredItem::Kind::log, id, "", 1 + below(9), made,
+                       made + below(50), below(4) == 0, is_wheel ? std::optional(below(6)) : std::nullopt});
     }
     const Retention rules{.unused_for = 20 + below(80), .max_size = below(70)};
     std::set<std::int64_t> taken;
     std::int64_t left = 0;
     std::int64_t last_for_budget = 0;
-    for (const Holding& holding : holdings) left += holding.size;
-    for (const auto& [holding, reason] : choose_garbage(holdings, rules, 100)) {
-      EXPECT_FALSE(holdings[holding.id].needed);
-      EXPECT_TRUE(taken.insert(holding.id).second);
-      EXPECT_EQ(reason == Garbage::Reason::unused, 100 - holding.used >= *rules.unused_for);
-      if (reason == Garbage::Reason::over_budget) last_for_budget = holding.size;
-      left -= holding.size;
+    for (const StoredItem& item : items) left += item.size;
+    for (const auto& [item, reason] : choose_garbage(items, rules, 100)) {
+      EXPECT_FALSE(items[item.id].needed);
+      EXPECT_TRUE(taken.insert(item.id).second);
+      EXPECT_EQ(reason == Garbage::Reason::unused, 100 - item.used >= *rules.unused_for);
+      if (reason == Garbage::Reason::over_budget) last_for_budget = item.size;
+      left -= item.size;
     }
     EXPECT_TRUE(last_for_budget == 0 || left + last_for_budget > *rules.max_size);
-    for (const Holding& wheel : std::span(holdings).subspan(6)) {
+    for (const StoredItem& wheel : std::span(items).subspan(6)) {
       if (taken.contains(wheel.id)) continue;
       EXPECT_FALSE(taken.contains(*wheel.attempt));
       EXPECT_TRUE(wheel.needed || left <= *rules.max_size);
@@ -58,20 +57,20 @@ class Collect : public testing::Test {
 TEST_F(Collect, SparesAWheelThatIsServedAgainByTheTimeItActs) {
   ASSERT_EQ(found.garbage.size(), 1);
   set_yanked(yard, newer, "");
-  EXPECT_TRUE(remove_garbage(yard, found).garbage.empty());
-  EXPECT_EQ(load_shelf(yard)->served(demo_cell())->wheel->id, older);
+  EXPECT_TRUE(remove_garbage(yard, found, "user me").garbage.empty());
+  EXPECT_EQ(load_wheel_index(yard)->served(demo_cell())->wheel->id, older);
 }
 
 TEST_F(Collect, TwoAtOnceTakeAWheelOnce) {
-  EXPECT_EQ(remove_garbage(yard, found).garbage.size(), 1);
-  EXPECT_EQ(remove_garbage(yard, found).garbage.size(), 0);
+  EXPECT_EQ(remove_garbage(yard, found, "user me").garbage.size(), 1);
+  EXPECT_EQ(remove_garbage(yard, found, "user me").garbage.size(), 0);
 }
 
 TEST_F(Collect, BytesStayUntilTheLastReaderLetsGo) {
-  WheelHold first = hold_wheel(yard, older);
-  WheelHold second = hold_wheel(yard, older);
-  remove_garbage(yard, found);
-  EXPECT_FALSE(hold_wheel(yard, older));
+  WheelLease first = lease_wheel(yard, older);
+  WheelLease second = lease_wheel(yard, older);
+  remove_garbage(yard, found, "user me");
+  EXPECT_FALSE(lease_wheel(yard, older));
   first.reset();
   EXPECT_EQ(reclaim_space(yard), 1);
   EXPECT_EQ(chunks(), 2);

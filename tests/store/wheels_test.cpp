@@ -7,10 +7,11 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "core/error.hpp"
-#include "core/sha256.hpp"
-#include "store/chunks.hpp"
-#include "store/demand.hpp"
+#include "base/error.hpp"
+#include "base/sha256.hpp"
+#include "store/records/checks.hpp"
+#include "store/records/chunks.hpp"
+#include "store/records/demand.hpp"
 #include "tests/support/yards.hpp"
 
 namespace wheelyard {
@@ -44,10 +45,11 @@ struct Wheels : testing::Test {
 };
 
 TEST_F(Wheels, AShelfThatIsKeptUpToDateEqualsOneThatIsReadAnew) {
-  const auto listed = [](const Shelf& shelf) {
+  const auto listed = [](const WheelIndex& index) {
     Strings lines;
-    for (const Fit& fit : shelf.fits()) {
-      lines.push_back(fit.cell.str() + " " + fit.wheel->name.str() + " " + fit.wheel->yanked.value_or(""));
+    for (const CellWheel& cell_wheel : index.cell_wheels()) {
+      lines.push_back(cell_wheel.cell.str() + " " + cell_wheel.wheel->name.str() + " " +
+                      cell_wheel.wheel->yanked.value_or(""));
     }
     return lines;
   };
@@ -59,11 +61,11 @@ TEST_F(Wheels, AShelfThatIsKeptUpToDateEqualsOneThatIsReadAnew) {
     if (random() % 4 == 0) set_yanked(yard, 1 + static_cast<WheelId>(random()) % last, std::to_string(build));
     if (random() % 3 == 0) continue;
     Yard anew(temp / "yard");
-    ASSERT_EQ(listed(*load_shelf(yard)), listed(*load_shelf(anew)));
+    ASSERT_EQ(listed(*load_wheel_index(yard)), listed(*load_wheel_index(anew)));
   }
-  const auto kept = load_shelf(yard)->fits().front().wheel;
+  const auto kept = load_wheel_index(yard)->cell_wheels().front().wheel;
   publish_wheel(yard, new_wheel(temp.path(), 99, "bytes", demo_cell("9")));
-  EXPECT_EQ(load_shelf(yard)->fits().front().wheel, kept);
+  EXPECT_EQ(load_wheel_index(yard)->cell_wheels().front().wheel, kept);
 }
 
 TEST_F(Wheels, BytesComeBackAtEverySizeAndOffset) {
@@ -90,21 +92,29 @@ TEST_F(Wheels, KeepAllThatIsKnownOfThem) {
   source.requires_python = ">=3.9";
   source.gpus = {*Gpu::parse("8.0"), *Gpu::parse("9.0a+PTX")};
   source.original_sha256 = "abc";
-  source.fits = {{demo_cell(), false, Evidence::gpu_tested, {"it's \"noted\""}, "spec", "test"},
-                 {.cell = demo_cell("1.0", "cp313")}};
+  source.cell_wheels = {{demo_cell(),
+                         false,
+                         WheelOrigin::built,
+                         {"spec", "release", "test"},
+                         Evidence::gpu_tested,
+                         {"it's \"noted\""},
+                         {"made so"}},
+                        {.cell = demo_cell("1.0", "cp313")}};
   const Wheel published = publish_wheel(yard, source);
 
   Yard other(temp / "yard");
-  const auto shelf = load_shelf(other);
-  ASSERT_EQ(shelf->fits().size(), 2);
-  const Fit& fit = *shelf->served(demo_cell());
-  EXPECT_EQ(std::tie(fit.cxx11abi, fit.evidence, fit.notes, fit.spec_key, fit.test_key),
-            std::tuple(false, Evidence::gpu_tested, source.fits[0].notes, "spec", "test"));
-  EXPECT_EQ(fit.wheel, shelf->served(demo_cell("1.0", "cp313"))->wheel);
-  EXPECT_EQ(fit.wheel->gpus, source.gpus);
-  EXPECT_EQ(fit.wheel->requires_python, ">=3.9");
-  EXPECT_EQ(fit.wheel->metadata_sha256, sha256_hex(wheel_metadata(other, published.id)));
-  EXPECT_FALSE(fit.wheel->attempt);
+  const auto index = load_wheel_index(other);
+  ASSERT_EQ(index->cell_wheels().size(), 2);
+  const CellWheel& cell_wheel = *index->served(demo_cell());
+  EXPECT_EQ(std::tie(cell_wheel.cxx11abi, cell_wheel.evidence, cell_wheel.notes, cell_wheel.build_notes,
+                     cell_wheel.origin, cell_wheel.key),
+            std::tuple(false, Evidence::gpu_tested, source.cell_wheels[0].notes, Strings{"made so"},
+                       WheelOrigin::built, source.cell_wheels[0].key));
+  EXPECT_EQ(cell_wheel.wheel, index->served(demo_cell("1.0", "cp313"))->wheel);
+  EXPECT_EQ(cell_wheel.wheel->gpus, source.gpus);
+  EXPECT_EQ(cell_wheel.wheel->requires_python, ">=3.9");
+  EXPECT_EQ(cell_wheel.wheel->metadata_sha256, sha256_hex(wheel_metadata(other, published.id)));
+  EXPECT_FALSE(cell_wheel.wheel->attempt);
   EXPECT_EQ(imported_from(other, "abc"), std::vector{published.id});
   EXPECT_EQ(find_wheel(other, published.sha256, published.name.str())->id, published.id);
   EXPECT_FALSE(find_wheel(other, std::string(64, '0'), published.name.str()));
@@ -113,27 +123,27 @@ TEST_F(Wheels, KeepAllThatIsKnownOfThem) {
 TEST_F(Wheels, TheNewestThatIsNotYankedIsServed) {
   const WheelId newer = publish_wheel(yard, wheel(10)).id;
   const WheelId older = publish_wheel(yard, wheel(9)).id;
-  const auto before = load_shelf(yard);
-  EXPECT_EQ(load_shelf(yard), before);
+  const auto before = load_wheel_index(yard);
+  EXPECT_EQ(load_wheel_index(yard), before);
   EXPECT_EQ(before->served(demo_cell())->wheel->id, newer);
 
   set_yanked(yard, newer, "");
-  EXPECT_EQ(load_shelf(yard)->served(demo_cell())->wheel->id, older);
+  EXPECT_EQ(load_wheel_index(yard)->served(demo_cell())->wheel->id, older);
   set_yanked(yard, older, "bad");
-  EXPECT_EQ(load_shelf(yard)->served(demo_cell()), nullptr);
+  EXPECT_EQ(load_wheel_index(yard)->served(demo_cell()), nullptr);
   set_yanked(yard, newer, std::nullopt);
-  EXPECT_EQ(load_shelf(yard)->served(demo_cell())->wheel->id, newer);
-  EXPECT_FALSE(before->fits()[1].wheel->yanked);
+  EXPECT_EQ(load_wheel_index(yard)->served(demo_cell())->wheel->id, newer);
+  EXPECT_FALSE(before->cell_wheels()[1].wheel->yanked);
 }
 
 TEST_F(Wheels, AFitIsReplacedWhateverItsVersionsSpelling) {
   publish_wheel(yard, wheel(1));
-  Fit fit = load_shelf(yard)->fits()[0];
-  fit.cell = demo_cell("1.0.0");
-  fit.evidence = Evidence::tested;
-  save_fit(yard, fit);
-  ASSERT_EQ(load_shelf(yard)->fits().size(), 1);
-  EXPECT_EQ(load_shelf(yard)->served(demo_cell())->evidence, Evidence::tested);
+  CellWheel cell_wheel = load_wheel_index(yard)->cell_wheels()[0];
+  cell_wheel.cell = demo_cell("1.0.0");
+  cell_wheel.evidence = Evidence::tested;
+  save_cell_wheel(yard, cell_wheel);
+  ASSERT_EQ(load_wheel_index(yard)->cell_wheels().size(), 1);
+  EXPECT_EQ(load_wheel_index(yard)->served(demo_cell())->evidence, Evidence::tested);
 }
 
 TEST_F(Wheels, BuildNumbersAndNamesAreNeverUsedTwice) {
@@ -190,7 +200,7 @@ TEST(Sweep, TakesTheChunksOfTheDeadAndNotOfTheLiving) {
   Upload own(yard);
   own.copy_from(temp / "bytes");
   EXPECT_EQ(chunks_after_sweep(), 5);
-  EXPECT_EQ(load_shelf(yard)->fits().size(), 1);
+  EXPECT_EQ(load_wheel_index(yard)->cell_wheels().size(), 1);
 
   kill(child, SIGKILL);
   waitpid(child, &status, 0);
@@ -224,6 +234,26 @@ TEST_F(Wheels, DownloadsAddUp) {
   record_downloads(yard, {{id, 2}, {id + 1, 9}});
   record_downloads(yard, {{id, 3}});
   EXPECT_EQ(yard.database().integer("SELECT sum(count) FROM downloads"), 5);
+}
+
+TEST_F(Wheels, KeepEachChecksLastResultForEachDevice) {
+  using enum Check::Result;
+  const Check load{"load", passed, "it loads"};
+  const Check on_hopper{"gpu_test", passed, "", std::nullopt, "9.0"};
+  const Check on_ampere{"gpu_test", failed, "no kernel image", "a-cause", "8.0"};
+  NewWheel source = wheel(1);
+  source.cell_wheels = {{.cell = demo_cell(), .checks = {load, {"gpu_test", skipped}}},
+                        {.cell = demo_cell("1.0", "cp313")}};
+  publish_wheel(yard, source);
+  CellWheel served = *load_wheel_index(yard)->served(demo_cell());
+  EXPECT_EQ(load_checks(yard, served), source.cell_wheels[0].checks);
+
+  for (const Check& check : {on_hopper, on_ampere}) {
+    served.checks = {load, check};
+    save_cell_wheel(yard, served);
+  }
+  EXPECT_EQ(load_checks(yard, served), (std::vector{load, on_ampere, on_hopper}));
+  EXPECT_TRUE(load_checks(yard, *load_wheel_index(yard)->served(demo_cell("1.0", "cp313"))).empty());
 }
 
 }  // namespace

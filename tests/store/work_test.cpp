@@ -3,12 +3,12 @@
 
 #include <gtest/gtest.h>
 
-#include "store/attempts.hpp"
-#include "store/columns.hpp"
-#include "store/demand.hpp"
-#include "store/logs.hpp"
-#include "store/pins.hpp"
-#include "store/queue.hpp"
+#include "store/records/attempts.hpp"
+#include "store/records/columns.hpp"
+#include "store/records/demand.hpp"
+#include "store/records/logs.hpp"
+#include "store/records/pins.hpp"
+#include "store/records/queue.hpp"
 #include "tests/support/yards.hpp"
 
 namespace wheelyard {
@@ -37,10 +37,10 @@ struct Work : testing::Test {
     for (const QueueEntry& entry : work->queue) versions.push_back(entry.cell.version.str());
     return join(versions, " ");
   }
-  Attempt end(const Cell& cell, Outcome outcome, Strings repairs = {}) {
+  Attempt end(const Cell& cell, Outcome outcome, const Strings& workarounds = {}) {
     Attempt attempt = start_attempt(yard, demo_spec(cell));
     attempt.outcome = outcome;
-    attempt.repairs = std::move(repairs);
+    attempt.workarounds = Workarounds::from_ids(workarounds);
     save_attempt(yard, attempt);
     return attempt;
   }
@@ -93,26 +93,26 @@ TEST_F(Work, AReasonToWaitIsWrittenOnlyWhenItChanges) {
 TEST_F(Work, AnAttemptKeepsAllThatWasSaved) {
   Attempt saved = start_attempt(yard, demo_spec());
   saved.outcome = Outcome::failed;
-  saved.progress = {"compile", 3, 4};
+  saved.progress = {Stage::compile, 3, 4};
   saved.reason = "it's \"broken\"";
   saved.diagnosis = Diagnosis{"cause", "summary", {"bad \xff byte"}, 12, "remedy"};
-  saved.steps = {{"compile", 1.5, 2.5, 5'000'000'000, 6, 7}};
+  saved.costs = {{Stage::compile, 1.5, 2.5, 5'000'000'000, 6, 7}};
   saved.toolchain = {{"gcc", "13"}};
-  saved.repairs = {"c++20"};
+  saved.workarounds = {.cxx_standard = 20};
   save_attempt(yard, saved);
 
   const Attempt read = find_attempt(yard, saved.id).value();
   EXPECT_EQ(
-      std::tie(read.cell, read.outcome, read.progress, read.reason, read.toolchain, read.repairs),
-      std::tie(saved.cell, saved.outcome, saved.progress, saved.reason, saved.toolchain, saved.repairs));
-  EXPECT_EQ(read.spec_key, demo_spec().key());
+      std::tie(read.cell, read.outcome, read.progress, read.reason, read.toolchain, read.workarounds),
+      std::tie(saved.cell, saved.outcome, saved.progress, saved.reason, saved.toolchain, saved.workarounds));
+  EXPECT_EQ(read.key, demo_spec().key());
   EXPECT_GE(read.finished, saved.started);
   const auto& [cause, line, evidence, number, remedy] = read.diagnosis.value();
   EXPECT_EQ(std::tie(cause, line, evidence, number, remedy),
             std::tuple("cause", "summary", Strings{"bad \uFFFD byte"}, 12, "remedy"));
-  const auto& [step, seconds, cpu, memory, hits, misses] = read.steps.at(0);
+  const auto& [step, seconds, cpu, memory, hits, misses] = read.costs.at(0);
   EXPECT_EQ(std::tie(step, seconds, cpu, memory, hits, misses),
-            std::tuple("compile", 1.5, 2.5, 5'000'000'000, 6, 7));
+            std::tuple(Stage::compile, 1.5, 2.5, 5'000'000'000, 6, 7));
   EXPECT_FALSE(find_attempt(yard, saved.id + 1));
 }
 
@@ -144,16 +144,15 @@ TEST_F(Work, CancellingAndTakingOver) {
 }
 
 TEST_F(Work, AttemptsAreListedAndRepairsRemembered) {
-  const AttemptId first = end(demo_cell("1"), Outcome::succeeded, {"old"}).id;
-  end(demo_cell("1.1"), Outcome::succeeded, {"another version's"});
-  const AttemptId second = end(demo_cell("1"), Outcome::succeeded, {"new"}).id;
-  end(demo_cell("1"), Outcome::failed, {"no good"});
+  const AttemptId first = end(demo_cell("1"), Outcome::succeeded, {"jobs=2"}).id;
+  end(demo_cell("1.1"), Outcome::succeeded, {"setuptools<82"});
+  const AttemptId second = end(demo_cell("1"), Outcome::succeeded, {"c++17"}).id;
+  end(demo_cell("1"), Outcome::failed, {"c++20"});
 
   EXPECT_EQ(list_attempts(yard, std::nullopt, 10).size(), 4);
   EXPECT_EQ(list_attempts(yard, demo_cell("1"), 2).back().id, second);
   EXPECT_EQ(list_attempts(yard, demo_cell("1"), 2, second).at(0).id, first);
-  EXPECT_EQ(remembered_repairs(yard, demo_cell().package, *Version::parse("1.0")),
-            (std::map<Cell, Strings>{{demo_cell("1"), {"new"}}}));
+  EXPECT_EQ(remembered_workarounds(yard, demo_cell("1.0", "cp313")).ids(), Strings{"c++17"});
 }
 
 TEST_F(Work, AnUpdatedRecordEqualsAFreshOneAndOldOnesNeverChange) {

@@ -3,9 +3,9 @@
 
 #include <gtest/gtest.h>
 
-#include "core/error.hpp"
-#include "store/pins.hpp"
-#include "store/schema.hpp"
+#include "base/error.hpp"
+#include "store/records/pins.hpp"
+#include "store/sqlite/schema.hpp"
 #include "tests/support/yards.hpp"
 
 namespace wheelyard {
@@ -86,7 +86,7 @@ TEST(Yard, MigratesInOrderAndWhollyOrNotAtAll) {
   Yard yard(temp.path());
   save_pins(yard, {{"a", "1"}});
   Database& database = yard.database();
-  std::vector<const char*> steps(migrations().begin(), migrations().end());
+  Strings steps(migrations().begin(), migrations().end());
   steps.push_back("CREATE TABLE later (name TEXT)");
   steps.push_back("INSERT INTO nowhere VALUES (1)");
   EXPECT_THROW(migrate(database, steps), Error);
@@ -114,7 +114,7 @@ TEST(Yard, ACopyOpensAsAYard) {
 TEST(Yard, RevisionsShowAnothersWriteAtOnce) {
   const TempDir temp;
   Yard reader(temp.path()), writer(temp.path());
-  const std::int64_t shelf = reader.shelf_revision();
+  const std::int64_t index = reader.index_revision();
   for (int i = 0; i < 20; ++i) {
     const std::int64_t work = reader.work_revision();
     save_pins(writer, {{"pin", std::to_string(i)}});
@@ -122,9 +122,9 @@ TEST(Yard, RevisionsShowAnothersWriteAtOnce) {
   }
   const std::int64_t work = reader.work_revision();
   save_pins(writer, {{"pin", "19"}});
-  EXPECT_EQ(reader.shelf_revision(), shelf);
+  EXPECT_EQ(reader.index_revision(), index);
   publish_wheel(writer, new_wheel(temp.path(), 1, "bytes"));
-  EXPECT_GT(reader.shelf_revision(), shelf);
+  EXPECT_GT(reader.index_revision(), index);
   EXPECT_EQ(reader.work_revision(), work);
 }
 

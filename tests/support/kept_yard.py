@@ -47,6 +47,8 @@ def read_back(wheelyard):
     }
     server = wheelyard.serve("--no-build")
     answers |= {name: server.json(f"/api/v1/{name}")[name] for name in ("wheels", "attempts", "misses")}
+    cells = [cell["id"] for cell in answers["cells"]]
+    answers["checks"] = {cell: server.json(f"/api/v1/cells/{cell}")["checks"] for cell in cells}
     paths = [f"/api/v1/attempts/{attempt['id']}/log.txt" for attempt in answers["attempts"]]
     paths += [wheel["url"] + end for wheel in answers["wheels"] for end in ("", ".metadata", ".intoto.json")]
     answers["sha256"] = {path: digest(path) for path in paths}

@@ -1,26 +1,26 @@
-"""Stands in for a scheduler: writes attempts, logs and the queue into a yard as docs/storage.md lays out."""
+"""Stands in for a scheduler. play_scheduler.cpp does the writing, with the store's own functions."""
 
-import contextlib
-import fcntl
-import hashlib
+import base64
 import json
-import re
+import os
 import sqlite3
-import sys
-import time
+import subprocess
+from contextlib import closing
+from pathlib import Path
 
-
-def cell_key(cell):
-    return re.sub(r"(\.0)+(?=[/+])", "", cell)
+PROGRAM = Path(os.environ.get("WHEELYARD_PROGRAM", Path(__file__).parents[2] / "build/release/wheelyard"))
 
 
 class FakeScheduler:
-    """The yard must exist. Its cells must have no settings and no `gpus`, which would change their keys."""
+    """Its cells must have no settings and no `gpus`, which would change their keys."""
 
     def __init__(self, folder):
         self._folder = folder
-        self._lock = (folder / "scheduler.lock").open("a")
-        fcntl.lockf(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        player = PROGRAM.parent / "tests/play_scheduler"
+        self._player = subprocess.Popen(
+            [player, folder], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+        )
+        assert self._player.stdout.readline(), "another process schedules this yard"
 
     def __enter__(self):
         return self
@@ -29,75 +29,36 @@ class FakeScheduler:
         self.die()
 
     def die(self):
-        self._lock.close()
+        if self._player.poll() is None:
+            self._player.communicate(timeout=60)
+
+    def play(self, verb, **details):
+        print(json.dumps({"do": verb, **details}), file=self._player.stdin, flush=True)
+        return int(self._player.stdout.readline())
 
     def enqueue(self, cell, waiting_on=""):
-        with self._transaction() as database:
-            row = (cell_key(cell), cell, int(time.time()), waiting_on)
-            database.execute("INSERT OR IGNORE INTO queue VALUES (?, ?, 'background', 0, ?, 10, ?)", row)
+        self.play("enqueue", cell=cell, waiting_on=waiting_on)
 
     def start(self, cell):
-        self.enqueue(cell)
-        spec = json.dumps({"cell": cell}, separators=(",", ":"))
-        with self._transaction() as database:
-            return database.execute(
-                "INSERT INTO attempts (cell_key, cell, spec, spec_key, test_key, revision, outcome, started,"
-                " step, files_done, files_total)"
-                " SELECT ?, ?, ?, ?, '', work_revision, 'running', ?, 'compile', 3, 4 FROM yard",
-                (cell_key(cell), cell, spec, hashlib.sha256(spec.encode()).hexdigest(), int(time.time())),
-            ).lastrowid
+        return self.play("start", cell=cell)
 
     def log(self, attempt, data):
-        with self._transaction() as database:
-            database.execute(
-                "INSERT INTO log_parts (attempt, start, bytes)"
-                " SELECT :id, coalesce(sum(length(bytes)), 0), :data FROM log_parts WHERE attempt = :id",
-                {"id": attempt, "data": data},
-            )
+        self.play("log", attempt=attempt, base64=base64.b64encode(data).decode())
 
     def fail(self, attempt):
         diagnosis = {"cause": "header", "summary": "A header is missing", "remedy": "add libaio to `system`"}
         diagnosis.update(evidence=["fatal error: libaio.h"], line=2)
         steps = [{"step": "compile", "seconds": 1.5, "cpu_seconds": 2.5, "peak_memory": 9, "cache_hits": 1}]
-        with self._transaction() as database:
-            database.execute(
-                "UPDATE attempts SET outcome = 'failed', reason = 'the compiler stopped', finished = started,"
-                " revision = (SELECT work_revision FROM yard), diagnosis = ?, steps = ?, toolchain = ?"
-                " WHERE id = ?",
-                (json.dumps(diagnosis), json.dumps(steps), json.dumps({"gcc": "13"}), attempt),
-            )
-            database.execute(
-                "DELETE FROM queue WHERE cell_key = (SELECT cell_key FROM attempts WHERE id = ?)", (attempt,)
-            )
+        details = {"reason": "the compiler stopped", "diagnosis": diagnosis, "toolchain": {"gcc": "13"}}
+        self.play("failed", attempt=attempt, steps=steps, **details)
 
     def succeed(self, attempt, cpu_seconds=600):
         """Ends the attempt as the one that built and verified the wheel that was imported for its cell."""
         steps = [{"step": "compile", "seconds": cpu_seconds / 2, "cpu_seconds": cpu_seconds}]
         steps[0].update(peak_memory=2 * 10**9, cache_hits=3, cache_misses=1)
-        key = "(SELECT cell_key FROM attempts WHERE id = :id)"
-        with self._transaction() as database:
-            for statement in [
-                "UPDATE attempts SET outcome = 'succeeded', finished = started, steps = :steps,"
-                " toolchain = json_object('nvcc', '12.4'), repairs = json_array('c++20'),"
-                " revision = (SELECT work_revision FROM yard) WHERE id = :id",
-                f"DELETE FROM queue WHERE cell_key = {key}",
-                f"UPDATE fits SET evidence = 'imported' WHERE cell_key = {key}",
-                f"UPDATE wheels SET attempt = :id FROM fits WHERE wheel = id AND cell_key = {key}",
-                "UPDATE yard SET shelf_revision = shelf_revision + 1",
-            ]:
-                database.execute(statement, {"id": attempt, "steps": json.dumps(steps)})
-
-    @contextlib.contextmanager
-    def _transaction(self):
-        with (self._folder / "write.lock").open("r+b", buffering=0) as lock:
-            fcntl.lockf(lock, fcntl.LOCK_EX)
-            count = int.from_bytes(lock.read(8), sys.byteorder) | 1
-            lock.seek(0)
-            lock.write(count.to_bytes(8, sys.byteorder))
-            with contextlib.closing(sqlite3.connect(self._folder / "yard.db")) as database, database:
-                database.execute(
-                    "UPDATE yard SET work_revision = work_revision + 1, queue_revision = work_revision + 1"
-                )
-                yield database
-            lock.seek(0)
-            lock.write((count + 1).to_bytes(8, sys.byteorder))
+        # The store has no way to give an imported wheel an attempt.
+        with closing(sqlite3.connect(self._folder / "yard.db", timeout=60)) as database, database:
+            own = "SELECT wheel FROM fits JOIN attempts USING (cell_key) WHERE attempts.id = :id"
+            database.execute(f"UPDATE wheels SET attempt = :id WHERE id IN ({own})", {"id": attempt})
+        details = {"toolchain": {"nvcc": "12.4"}, "repairs": ["c++20"]}
+        self.play("succeeded", attempt=attempt, steps=steps, verifies=True, **details)

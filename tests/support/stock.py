@@ -2,12 +2,12 @@
 
 import contextlib
 import hashlib
-import json
 import random
 import sqlite3
 import zipfile
 
 from support.environments import ARCH, PYTHON
+from support.scheduler import FakeScheduler
 from support.wheels import make_wheel
 
 FLAVOUR = "2.11.0+cu130"
@@ -38,16 +38,11 @@ def sql(file, statement, *arguments):
 
 
 def add_attempt(file, cell, outcome, log=b"", finished=1000):
-    spec = json.dumps({"cell": cell})
-    ((attempt,),) = sql(
-        file,
-        "INSERT INTO attempts (cell_key, cell, revision, spec_key, test_key, outcome, started, finished, "
-        "spec) VALUES (?, ?, 0, ?, '', ?, ?, ?, ?) RETURNING id",
-        *(cell, cell, hashlib.sha256(spec.encode()).hexdigest(), outcome, finished, finished, spec),
-    )
-    for start in range(0, len(log), 100_000):
-        part = log[start : start + 100_000]
-        sql(file, "INSERT INTO log_parts (attempt, start, bytes) VALUES (?, ?, ?)", attempt, start, part)
+    with FakeScheduler(file.parent) as scheduler:
+        attempt = scheduler.play("start", cell=cell, queued=False)
+        for start in range(0, len(log), 100_000):
+            scheduler.log(attempt, log[start : start + 100_000])
+        scheduler.play(outcome, attempt=attempt, finished=finished)
     return attempt
 
 

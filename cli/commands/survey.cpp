@@ -1,0 +1,31 @@
+#include "cli/commands/survey.hpp"
+
+#include "base/error.hpp"
+#include "service/live_plan.hpp"
+#include "store/records/snapshot.hpp"
+
+namespace wheelyard {
+
+void require_yard(const Path& folder) {
+  if (Yard::exists(folder)) return;
+  throw InputError("there is no yard in " + quote(folder.string()),
+                   "name its folder with --data, or start one with `wheelyard build`");
+}
+
+std::vector<CellStatus> survey_cells(const Path& matrix_file, Yard* yard, const Strings& selectors) {
+  const Selection selection(selectors);
+  const bool no_matrix = matrix_file == CommonOptions().matrix && !std::filesystem::exists(matrix_file);
+  const auto plan =
+      std::make_shared<const Plan>(no_matrix ? Plan() : load_plan(matrix_file, yard, Lookup::none));
+  std::vector<CellStatus> statuses =
+      (yard != nullptr ? take_snapshot(*yard, plan) : Snapshot{plan}).statuses();
+  if (selectors.empty()) return statuses;
+
+  std::vector<Cell> cells;
+  for (const CellStatus& status : statuses) cells.push_back(status.cell);
+  selection.require_matches(cells);
+  std::erase_if(statuses, [&](const CellStatus& status) { return !selection.selects(status.cell); });
+  return statuses;
+}
+
+}  // namespace wheelyard

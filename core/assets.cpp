@@ -1,9 +1,0 @@
-#include "core/assets.hpp"
-
-namespace wheelyard {
-
-std::string_view program_version() {
-  return WHEELYARD_VERSION;
-}
-
-}  // namespace wheelyard

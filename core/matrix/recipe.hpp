@@ -1,0 +1,72 @@
+// How one package builds, per version range, from data/recipes.yaml.
+#pragma once
+
+#include <map>
+#include <memory>
+
+#include "base/environment.hpp"
+#include "base/text.hpp"
+#include "core/matrix/settings.hpp"
+#include "core/pep/names.hpp"
+
+namespace wheelyard {
+
+// A shipped recipe or, in a spec, that recipe with the matrix's settings merged in. Values of `env`,
+// `cuda_env` and the requirements may hold placeholders: see `BuildInputs::filled`.
+struct Recipe {
+  VersionRange torch;       // the torch releases that it works with
+  std::string unbuildable;  // why its release on the package index cannot be built, and what to do
+  bool needs_cuda = false;  // it has no `cpu` build
+  bool links_torch = true;
+
+  bool join_files = false;  // its files mean the same when compiled as one unit
+
+  Environment env;
+  Environment cuda_env;  // added for CUDA flavours
+  Strings requirements;  // Python packages for the build, beyond those that the source declares
+  Strings system;        // conda-forge packages
+  Strings sources;       // globs, each of which must match a file of the source
+  int memory_per_job_mb = 3000;
+  int cpu_minutes = 10;  // a rough cost for one GPU target, to build cheap cells first
+
+  Strings modules;              // globs over the wheel's paths, each of which must match a compiled module
+  Strings verify_requirements;  // needed to load it, and not declared
+  Strings preload;              // globs under site-packages: libraries to load globally first
+  Strings imports;              // Python modules that must import
+  std::string gpu_test;         // a command that runs its kernels
+  std::string shipped_digest;   // changes with the shipped entries that apply
+
+  // Only the matrix gives these.
+  Source source;
+  std::vector<Patch> patches;
+  Environment literal_env;  // has no placeholders, and wins over `env` and `cuda_env`
+  std::optional<int> gcc;
+  bool reuse_across_torch = false;
+  std::string test;
+};
+
+class Yaml;
+
+// A file of recipes.
+class Recipes {
+ public:
+  // Throws InputError, as "FILE:LINE: cause".
+  Recipes(std::string_view text, const std::string& file);
+  static const Recipes& shipped();
+
+  // All entries for that version, applied in order; where there is none, those of `default`.
+  Recipe find(const PackageName& package, const Version& version) const;
+
+ private:
+  struct Entry {
+    VersionRange versions;
+    std::shared_ptr<const Yaml> keys;
+    std::string digest;
+  };
+  std::map<std::string, std::vector<Entry>> entries_;
+};
+
+// The matrix adds to a recipe's lists and variables, and replaces its other values.
+Recipe merge(Recipe recipe, const BuildSettings& settings);
+
+}  // namespace wheelyard

@@ -1,0 +1,48 @@
+// A package's entry in the matrix, apart from its cells.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/environment.hpp"
+#include "base/sha256.hpp"
+#include "base/text.hpp"
+#include "core/torch/axes.hpp"
+
+namespace wheelyard {
+
+struct Source {
+  enum class Kind { index, path, git, url };
+  Kind kind = Kind::index;
+  std::string location;  // an absolute folder, a repository or an archive's URL
+  std::string ref;       // git; empty: its default branch
+  std::string subdir;
+  std::string sha256;  // url
+
+  bool operator==(const Source&) const = default;
+};
+
+struct Patch {
+  std::string name;  // as written in the matrix
+  std::string text;
+  std::string sha256 = sha256_hex(text);
+};
+
+// What the operator says about building a package, whichever cell is built.
+struct BuildSettings {
+  Source source;
+  Environment env;
+  Strings system;
+  Strings requirements;  // `requires`
+  std::vector<Patch> patches;
+  std::optional<Cuda> toolkit;  // `toolchain: {cuda}`
+  std::optional<int> gcc;       // `toolchain: {gcc}`
+  std::optional<bool> links_torch;
+  std::optional<bool> join_files;
+  bool reuse_across_torch = false;  // a wheel built for one torch minor may serve another
+  std::string test;
+  std::string gpu_test;
+};
+
+}  // namespace wheelyard

@@ -1,0 +1,104 @@
+// `source`, and the URLs and paths that other keys hold too.
+#include <algorithm>
+
+#include <fmt/core.h>
+#include <re2/re2.h>
+
+#include "core/matrix/sections.hpp"
+
+namespace wheelyard {
+namespace fs = std::filesystem;
+namespace {
+
+constexpr const char* kForms = "write {path: FOLDER}, {git: URL, ref: REF} or {url: URL, sha256: HASH}";
+
+// A URL, USER@HOST:PATH, or a folder.
+std::string read_repository(const Yaml& node, const Path& folder) {
+  static const RE2 remote(R"((?:https?|ssh|git)://[^\s/-]\S*|file:///\S+|\w[\w.-]*@\w[\w.-]*:[^\s:]+)");
+  if (RE2::FullMatch(node.text(), remote)) return node.text();
+  if (node.text().find_first_of(":@") == std::string::npos)
+    return read_path(node, folder, fs::file_type::directory);
+  node.fail("`git` is not a repository's address",
+            "write an https, ssh or file URL, USER@HOST:PATH, or a folder");
+}
+
+std::string read_ref(const Yaml& node) {
+  static const RE2 ref(R"([^-+\s:~^?*\[\\][^\s:~^?*\[\\]*)");
+  if (!RE2::FullMatch(node.text(), ref))
+    node.fail(node.shown() + " is not a git ref", "name a tag, a branch or a commit");
+  return node.text();
+}
+
+std::string read_sha256(const Yaml& node) {
+  static const RE2 hash("(?:sha256[:=])?([0-9a-f]{64})");
+  std::string digits;
+  if (!RE2::FullMatch(lower(node.text()), hash, &digits)) {
+    node.fail(node.shown() + " is not a SHA-256", "write the 64 hex digits that `sha256sum` prints");
+  }
+  return digits;
+}
+
+Path without_last_slash(const Path& path) {
+  return path.has_filename() ? path : path.parent_path();
+}
+
+std::string read_subdir(const Yaml& node) {
+  const Path subdir = without_last_slash(Path(node.text()).lexically_normal());
+  if (subdir.is_absolute() || std::ranges::count(subdir, Path("..")) > 0) {
+    node.fail(node.shown() + " is outside the source", "name a folder inside it, as in csrc/ext");
+  }
+  return subdir == "." ? "" : subdir.string();
+}
+
+}  // namespace
+
+std::string read_url(const Yaml& node) {
+  static const RE2 url(R"(https?://[^\s/]\S*|file:///\S+)");
+  // The message leaves the text out: no rule finds the password in a malformed URL.
+  if (!RE2::FullMatch(node.text(), url)) {
+    node.fail(fmt::format("`{}` is not a URL", node.key()),
+              "start it with https://, http:// or file:///, and use no spaces");
+  }
+  return node.text();
+}
+
+Path read_path(const Yaml& node, const Path& folder, fs::file_type type) {
+  const Path path = without_last_slash((folder / node.text()).lexically_normal());
+  std::error_code missing;
+  if (node.text().empty() || fs::status(path, missing).type() != type) {
+    node.fail(
+        fmt::format("there is no {} {}", type == fs::file_type::directory ? "folder" : "file", node.shown()),
+        "a relative path starts at " + folder.string());
+  }
+  return path;
+}
+
+Source read_source(const Yaml& section, const Path& folder) {
+  if (section.is_scalar()) section.fail("`source` must say what kind it is", kForms);
+  section.allow_only({"path", "git", "ref", "url", "sha256", "subdir"});
+  Source source;
+  Strings keys;
+  if (const Yaml* git = section.find("git")) {
+    source = {Source::Kind::git, read_repository(*git, folder)};
+    keys = {"git", "ref", "subdir"};
+  } else if (const Yaml* url = section.find("url")) {
+    source = {Source::Kind::url, read_url(*url)};
+    source.sha256 = read_sha256(section.require("sha256", "add the archive's hash, from `sha256sum`"));
+    keys = {"url", "sha256", "subdir"};
+  } else if (const Yaml* path = section.find("path")) {
+    source = {Source::Kind::path, read_path(*path, folder, fs::file_type::directory)};
+    keys = {"path"};
+  } else {
+    section.fail("`source` has no `path`, `git` or `url`", kForms);
+  }
+  for (const Yaml& entry : section.entries()) {
+    if (std::ranges::count(keys, entry.key()) == 0) {
+      entry.fail(fmt::format("`{}` does not go with `{}`", entry.key(), keys.front()), kForms);
+    }
+  }
+  if (const Yaml* ref = section.find("ref")) source.ref = read_ref(*ref);
+  if (const Yaml* subdir = section.find("subdir")) source.subdir = read_subdir(*subdir);
+  return source;
+}
+
+}  // namespace wheelyard

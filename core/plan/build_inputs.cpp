@@ -1,0 +1,32 @@
+#include "core/plan/build_inputs.hpp"
+
+namespace wheelyard {
+namespace {
+
+// The distinct spellings, separated by semicolons.
+template <typename Spell>
+std::string gpu_list(const std::vector<Gpu>& gpus, Spell spell) {
+  Strings words;
+  for (const Gpu& gpu : gpus) words.push_back(spell(gpu));
+  words.erase(std::unique(words.begin(), words.end()), words.end());
+  return join(words, ";");
+}
+
+}  // namespace
+
+Strings BuildInputs::filled(Strings texts, int jobs) const {
+  const std::pair<std::string_view, std::string> values[] = {
+      {"{version}", cell.version.str()},
+      {"{cuda_major}", std::to_string(toolkit->cuda.major)},
+      {"{jobs}", std::to_string(jobs)},
+      {"{gpus}", gpu_list(gpus, [](Gpu gpu) { return gpu.str(); })},
+      {"{gpu_versions}", gpu_list(gpus, [](Gpu gpu) { return Gpu{gpu.number}.str(); })},
+      {"{gpu_numbers}", gpu_list(gpus, [](Gpu gpu) { return std::to_string(gpu.number); })},
+  };
+  for (std::string& text : texts) {
+    for (const auto& [placeholder, value] : values) text = replace_all(text, placeholder, value);
+  }
+  return texts;
+}
+
+}  // namespace wheelyard

@@ -1,0 +1,70 @@
+#include "core/plan/spec.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include <nlohmann/json.hpp>
+
+#include "base/json.hpp"
+#include "base/url.hpp"
+
+namespace wheelyard {
+namespace {
+
+// A source is keyed by its content and never by its address, so a checkout or a mirror may move.
+Json source_json(const Source& source, const std::string& digest) {
+  const char* kind = source.kind == Source::Kind::git   ? "commit"
+                     : source.kind == Source::Kind::url ? "archive"
+                                                        : "folder";
+  Json json = Json::object();
+  json[kind] = digest;
+  if (!source.subdir.empty()) json["subdir"] = source.subdir;
+  return json;
+}
+
+Json as_set(const Strings& words) {
+  return std::set<std::string>(words.begin(), words.end());
+}
+
+// `env` may hold a URL with a password, which is neither shown nor a reason to rebuild.
+Json env_json(const Environment& env) {
+  Json json = Json::object();
+  for (const auto& [name, value] : env)
+    json[name] = contains(value, "://") ? without_credentials(value) : value;
+  return json;
+}
+
+}  // namespace
+
+std::string Spec::canonical() const {
+  Json json = Json::object();
+  json["cell"] = cell.str();
+  if (settings->source.kind != Source::Kind::index)
+    json["source"] = source_json(settings->source, source_digest.value_or(""));
+  for (const Patch& patch : settings->patches) json["patches"].push_back(patch.sha256);
+  if (!settings->env.empty()) json["env"] = env_json(settings->env);
+  if (!settings->system.empty()) json["system"] = as_set(settings->system);
+  if (!settings->requirements.empty()) json["requires"] = as_set(settings->requirements);
+  if (settings->toolkit && settings->toolkit != cell.flavour.cuda)
+    json["toolchain"]["cuda"] = settings->toolkit->version();
+  if (settings->gcc) json["toolchain"]["gcc"] = *settings->gcc;
+  if (settings->links_torch) json["links_torch"] = *settings->links_torch;
+  if (settings->join_files) json["join_files"] = *settings->join_files;
+  if (settings->reuse_across_torch) json["reuse_across_torch"] = true;
+  if (!default_gpus && !gpus.empty()) json["gpus"] = spellings(gpus);
+  return dump(json);
+}
+
+std::string Spec::test_key() const {
+  if (settings->test.empty() && settings->gpu_test.empty()) return {};
+  return sha256_hex(settings->test + '\0' + settings->gpu_test);
+}
+
+BuildKey Spec::key() const {
+  return {.spec = sha256_hex(canonical()),
+          .torch = torch->origin.key(cell.python),
+          .tests = test_key(),
+          .recipe = recipe->shipped_digest};
+}
+
+}  // namespace wheelyard

@@ -1,0 +1,48 @@
+#include "core/state/attempt.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "base/enum_names.hpp"
+
+namespace wheelyard {
+namespace {
+
+constexpr std::array<std::string_view, 6> kOutcomes{"running", "succeeded",   "failed",
+                                                    "blocked", "interrupted", "cancelled"};
+constexpr std::array<std::string_view, 4> kPriorities{"background", "command", "request", "operator"};
+
+constexpr std::array<std::string_view, 4> kStages{"fetch", "compile", "inspect", "verify"};
+
+}  // namespace
+
+std::string to_string(Outcome outcome) {
+  return enum_name(kOutcomes, outcome);
+}
+
+std::optional<Outcome> parse_outcome(std::string_view text) {
+  return parse_enum<Outcome>(kOutcomes, text);
+}
+
+std::string to_string(Priority priority) {
+  return enum_name(kPriorities, priority);
+}
+
+std::optional<Priority> parse_priority(std::string_view text) {
+  return parse_enum<Priority>(kPriorities, text);
+}
+
+std::string to_string(Stage stage) {
+  return enum_name(kStages, stage);
+}
+
+std::optional<Stage> parse_stage(std::string_view text) {
+  return parse_enum<Stage>(kStages, text);
+}
+
+const StageCost* AttemptReport::cost_of(Stage stage) const {
+  const auto found = std::ranges::find(costs, stage, &StageCost::stage);
+  return found == costs.end() ? nullptr : &*found;
+}
+
+}  // namespace wheelyard

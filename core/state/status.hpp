@@ -1,0 +1,52 @@
+// A cell's state is derived, never stored: from its spec, its wheels, its last attempt and the queue.
+#pragma once
+
+#include "core/plan/plan.hpp"
+#include "core/state/attempt.hpp"
+
+namespace wheelyard {
+
+enum class WheelState { none, current, stale };
+enum class WorkState { idle, queued, running, failed, blocked };
+
+std::string to_string(WheelState state);
+std::string to_string(WorkState state);
+
+struct CellStatus {
+  Cell cell;
+  std::optional<Spec> spec;  // none: the matrix would not build it
+  bool planned = false;      // it is on the axes
+  WheelState wheel = WheelState::none;
+  WorkState work = WorkState::idle;
+  std::optional<CellWheel> cell_wheel;  // the wheel that is served
+  std::optional<Attempt> attempt;       // the last one
+  int queue_position = 0;               // from 1, while queued; running cells are not counted
+  std::string reason;                   // why it failed, is blocked or waits
+
+  // Its wheel is current and has evidence, under today's tests.
+  bool green() const;
+  bool is_under_way() const { return work == WorkState::queued || work == WorkState::running; }
+};
+
+// What the yard knows of work, as of one moment.
+struct WorkRecord {
+  std::map<Cell, Attempt> last_attempts;
+  std::vector<QueueEntry> queue;  // in order. A cell stays in it while it runs
+
+  bool is_running(const Cell& cell) const;
+};
+
+CellStatus cell_status(const Cell& cell, const Plan& plan, const WheelIndex& index, const WorkRecord& work);
+// Every cell that is planned, has a wheel or is queued, and each one that was built on demand; sorted.
+std::vector<CellStatus> cell_statuses(const Plan& plan, const WheelIndex& index, const WorkRecord& work);
+
+// A part of that list, so that a page of it does not cost all of it.
+struct CellPage {
+  Selection selection;
+  std::optional<Cell> after;
+  size_t limit = SIZE_MAX;
+};
+std::vector<CellStatus> cell_statuses(const Plan& plan, const WheelIndex& index, const WorkRecord& work,
+                                      const CellPage& page);
+
+}  // namespace wheelyard

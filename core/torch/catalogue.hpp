@@ -1,0 +1,50 @@
+// Which torch builds exist and what each CUDA release accepts, from data/torch.tsv and data/cuda.tsv.
+#pragma once
+
+#include <vector>
+
+#include "core/torch/axes.hpp"
+#include "core/torch/origin.hpp"
+
+namespace wheelyard {
+
+struct TorchBuild {
+  Flavour flavour;
+  Arch arch = Arch::x86_64;
+  std::vector<Python> pythons;
+  bool cxx11abi = true;
+  bool is_default = false;  // what `pip install torch==VERSION` gives on this CPU
+  int min_gcc = 0;
+  std::vector<Gpu> gpus;          // what torch's own kernels cover
+  bool on_package_index = false;  // as a default is, and so some users have it without the local version
+  TorchOrigin origin;
+};
+
+struct CudaRelease {
+  Cuda cuda;
+  int gcc = 0;  // the host compiler that builds use with it
+  int max_gcc = 0;
+  bool has_toolkit = true;  // conda-forge has its compiler
+  std::vector<Gpu> gpus;    // what its nvcc can target
+
+  bool targets(Gpu gpu) const;
+};
+
+struct Catalogue {
+  std::vector<TorchBuild> builds;     // sorted by flavour, then CPU
+  std::vector<CudaRelease> releases;  // sorted; the first is `cpu`
+
+  static const Catalogue& shipped();
+
+  const TorchBuild* find(const Flavour& flavour, Arch arch) const;
+  const CudaRelease* find(Cuda cuda) const;
+  std::vector<const TorchBuild*> builds_of(const Version& torch, Arch arch) const;
+  // Of a minor such as 2.6. A pre-release counts only where there is no release.
+  std::optional<Version> newest_patch(const Version& minor) const;
+
+  // Each adds its argument, or replaces the one of that name.
+  void put(TorchBuild build);
+  void put(CudaRelease release);
+};
+
+}  // namespace wheelyard

@@ -1,0 +1,15 @@
+#include "core/torch/origin.hpp"
+
+#include "base/sha256.hpp"
+#include "base/url.hpp"
+
+namespace wheelyard {
+
+std::string TorchOrigin::key(Python python) const {
+  if (kind == Kind::index) return "index:" + sha256_hex(without_credentials(index.value()));
+  if (kind == Kind::release) return "release";
+  const auto wheel = wheels.find(python);
+  return "wheels:" + (wheel != wheels.end() ? wheel->second.digest : "none");
+}
+
+}  // namespace wheelyard

@@ -1,0 +1,44 @@
+#include "resolver/index/channels.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+namespace wheelyard {
+
+Channels list_channels(const Plan& plan, const WheelIndex& index) {
+  Channels channels;
+  for (const Spec& spec : plan.specs()) channels.insert(spec.cell.flavour);
+  if (plan.matrix().on_demand) {
+    for (const TorchBuild& build : plan.catalogue().builds) channels.insert(build.flavour);
+  }
+  for (const CellWheel& cell_wheel : index.cell_wheels()) channels.insert(cell_wheel.cell.flavour);
+  return channels;
+}
+
+Channel arrange_channel(const Flavour& flavour, std::span<const CellWheel> cell_wheels) {
+  Channel channel;
+  for (const CellWheel& cell_wheel : cell_wheels) {
+    if (cell_wheel.cell.flavour == flavour) channel[cell_wheel.cell.package].push_back(cell_wheel.wheel);
+  }
+  for (auto& [package, wheels] : channel) {
+    std::sort(wheels.begin(), wheels.end(), [](const auto& a, const auto& b) {
+      return a->name.version != b->name.version ? a->name.version < b->name.version : a->id < b->id;
+    });
+    const auto same = [](const auto& a, const auto& b) { return a->id == b->id; };
+    wheels.erase(std::unique(wheels.begin(), wheels.end(), same), wheels.end());
+  }
+  return channel;
+}
+
+std::string explain_unknown_channel(std::string_view flavour, const Channels& channels) {
+  std::string text = "this yard has no channel for " + quote(flavour);
+  if (channels.empty()) return text + ", nor any other: its matrix plans no cell and it has no wheel\n";
+  Strings names;
+  for (const Flavour& known : channels) names.push_back(known.str());
+  if (const auto nearest = nearest_spelling(flavour, names))
+    text += fmt::format("; the nearest is {}", *nearest);
+  return fmt::format("{}\nIts channels:\n  /whl/torch-{}/\n", text, join(names, "/\n  /whl/torch-"));
+}
+
+}  // namespace wheelyard

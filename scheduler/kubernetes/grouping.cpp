@@ -1,0 +1,82 @@
+#include "scheduler/kubernetes/grouping.hpp"
+
+#include <algorithm>
+
+namespace wheelyard {
+namespace {
+
+// With half as many waiting as running, a growing cluster is filled in a few rounds.
+constexpr int kLeastWaiting = 8;
+
+bool is_enough(const PodNeeds& given, const PodNeeds& needed) {
+  return given.arch == needed.arch && given.gpu == needed.gpu && 2 * given.cores > needed.cores &&
+         given.memory_mb / given.cores >= needed.memory_mb / needed.cores;
+}
+
+CurrentWheel current_wheel(const CellStatus& status) {
+  if (status.wheel != WheelState::current) return CurrentWheel::none;
+  return status.cell_wheel->origin == WheelOrigin::imported ? CurrentWheel::imported : CurrentWheel::built;
+}
+
+class Grouper {
+ public:
+  Grouper(const std::vector<OpenJob>& open, const ClusterLimits& limits)
+      : room_(limits.jobs - static_cast<int>(open.size())) {
+    int running = 0;
+    for (const OpenJob& job : open) {
+      open_.emplace(job.family, &job);
+      ++(job.is_running ? running : waiting_[job.needs]);
+    }
+    most_waiting_ = std::max(kLeastWaiting, running / 2);
+  }
+
+  // The cell's group, or null if it must wait.
+  Group* place(const Claim& claim, const PodNeeds& needs) {
+    const auto key = std::pair(claim.cell.family(), needs);
+    if (const auto known = index_.find(key); known != index_.end()) return &groups_[known->second];
+    Group group{.needs = needs, .is_awaited = claim.priority >= Priority::request};
+    for (auto [job, end] = open_.equal_range(key.first); job != end; ++job) {
+      if (is_enough(job->second->needs, needs)) group.job = job->second->name;
+    }
+    if (!group.job) {
+      if (room_ <= 0 || (waiting_[needs] >= most_waiting_ && !group.is_awaited)) return nullptr;
+      --room_;
+      ++waiting_[needs];
+    }
+    index_[key] = groups_.size();
+    return &groups_.emplace_back(std::move(group));
+  }
+
+  std::vector<Group> groups() && { return std::move(groups_); }
+
+ private:
+  int room_;
+  int most_waiting_ = 0;
+  std::multimap<Cell, const OpenJob*> open_;
+  std::map<PodNeeds, int> waiting_;
+  std::map<std::pair<Cell, PodNeeds>, size_t> index_;
+  std::vector<Group> groups_;
+};
+
+}  // namespace
+
+std::vector<Group> group_cells(const Offer& offer, const std::vector<OpenJob>& open, const NodeKinds& nodes,
+                               const ClusterLimits& limits) {
+  Grouper grouper(open, limits);
+  std::map<std::pair<PackageName, Version>, PastNeeds> releases;
+  for (const Claim& claim : offer.waiting) {
+    const Cell& cell = claim.cell;
+    const auto [release, is_new] = releases.try_emplace({cell.package, cell.version});
+    if (is_new) release->second = past_needs(*offer.snapshot.work, cell);
+    const PastNeeds& past = release->second;
+    CellStatus status = cell_status(cell, *offer.snapshot.plan, *offer.snapshot.index, {});
+    const PodNeeds needs = pod_needs(*status.spec, current_wheel(status), past, nodes, limits.pod);
+    Group* group = grouper.place(claim, needs);
+    if (group == nullptr) continue;
+    group->killed_at_mb = past.killed_at_mb;
+    group->specs.push_back(*std::move(status.spec));
+  }
+  return std::move(grouper).groups();
+}
+
+}  // namespace wheelyard

@@ -1,0 +1,37 @@
+// The folder that `export` writes. Each file appears whole or not at all, and one that is right is not
+// touched.
+#pragma once
+
+#include <set>
+
+#include "core/documents/export_manifest.hpp"
+#include "store/yard.hpp"
+
+namespace wheelyard {
+
+class ExportFolder {
+ public:
+  // Throws InputError if an export would overwrite anything but an earlier one.
+  explicit ExportFolder(Path root);
+
+  // What the earlier export holds.
+  const std::vector<ExportedWheel>& earlier() const { return earlier_; }
+
+  void put_text(const Path& path, std::string_view text);
+  // Returns whether it had to be copied.
+  bool put_wheel(Yard& yard, const ExportedWheel& wheel);
+  // A second name for a file: a hard link or, where the file system has none, a copy.
+  void put_link(const Path& path, const Path& original);
+  // Deletes whatever was not put, from the folders that are the export's own.
+  void prune();
+
+ private:
+  void replace(const Path& path, const std::function<void(const Path&)>& write);
+  bool prune(const Path& path);
+
+  Path root_;
+  std::vector<ExportedWheel> earlier_;
+  std::set<Path> kept_;
+};
+
+}  // namespace wheelyard

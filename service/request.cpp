@@ -1,0 +1,140 @@
+#include "service/request.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "scheduler/queue/backlog.hpp"
+#include "store/records/queue.hpp"
+#include "store/records/snapshot.hpp"
+
+namespace wheelyard {
+namespace {
+
+Refusal queue_full() {
+  return {
+      fmt::format("{} requested builds are waiting already, which is the limit; ask again in a few minutes",
+                  kMaxRequestedCells),
+      Refusal::Kind::busy};
+}
+
+Refusal all_yanked(const Cell& cell, const std::string& reason) {
+  return {
+      fmt::format("the wheel of {} was yanked{}, and a request does not rebuild it; ask the yard's operator",
+                  cell.str(), reason.empty() ? "" : " (" + quote(reason) + ")")};
+}
+
+Refusal serves_only(const Cell& cell) {
+  return {
+      fmt::format("there is no wheel for {}, and this yard serves only and does not build; its operator can "
+                  "run `wheelyard build {}`",
+                  cell.str(), shell_word(cell.str()))};
+}
+
+// The answer, where it needs no change to the queue.
+std::optional<RequestAnswer> answer_as_it_stands(const Snapshot& snapshot, const Cell& cell) {
+  const auto& [plan, index, work, scheduled] = snapshot;
+  CellStatus status = snapshot.status(cell);
+  if (status.cell_wheel || status.work == WorkState::running) return status;
+
+  const auto yanked = index->wheels_of(cell);
+  if (status.work != WorkState::queued) {
+    if (!yanked.empty()) return all_yanked(yanked.front().cell, yanked.front().wheel->yanked.value_or(""));
+    if (was_yanked_and_collected(status, *index)) return all_yanked(status.cell, "");
+  }
+  if (status.work == WorkState::failed || status.work == WorkState::blocked) return status;
+  if (!status.spec) return std::get<Refusal>(plan->spec_for(cell));
+  if (!scheduled) return serves_only(status.cell);
+
+  int requested = 0;
+  for (const QueueEntry& entry : work->queue) {
+    if (entry.priority < Priority::request) break;
+    if (entry.cell == cell) return status;
+    if (entry.priority == Priority::request) ++requested;
+  }
+  if (requested < kMaxRequestedCells) return std::nullopt;
+  return status.work == WorkState::queued ? RequestAnswer(status) : RequestAnswer(queue_full());
+}
+
+std::optional<Refusal> refuse_other_abi(const BuildQuery& query, const Plan& plan, const WheelIndex& index) {
+  const Cell& cell = query.cell;
+  std::optional<bool> abi;
+  if (const TorchBuild* build = plan.catalogue().find(cell.flavour, cell.arch)) abi = build->cxx11abi;
+  for (const CellWheel& cell_wheel : index.wheels_of(cell.package)) {
+    if (!abi && cell_wheel.cell.flavour == cell.flavour && cell_wheel.cell.arch == cell.arch)
+      abi = cell_wheel.cxx11abi;
+  }
+  if (!query.cxx11abi || !abi || abi == query.cxx11abi) return std::nullopt;
+  return Refusal{
+      fmt::format("this yard's torch {} for {} has cxx11abi {} and yours has {}, so its wheels would "
+                  "not load; install that torch from PyTorch's own wheels",
+                  cell.flavour.str(), to_string(cell.arch), *abi, *query.cxx11abi)};
+}
+
+// Newest first. As in pip, a pre-release counts only where no final release is in the range.
+std::variant<std::vector<Version>, Refusal> versions_in_range(const BuildQuery& query,
+                                                              const Snapshot& snapshot) {
+  const PackageName& package = query.cell.package;
+  const auto packages = snapshot.known_versions();
+  const auto known = packages.find(package);
+  if (known == packages.end()) {
+    Strings names;
+    for (const auto& [name, versions] : packages) names.push_back(name.str());
+    const auto nearest = nearest_spelling(package.str(), names);
+    return Refusal{
+        fmt::format("this yard has no package {}; {}", package.str(),
+                    nearest ? "did you mean " + *nearest + "?" : "its operator can add it to the matrix")};
+  }
+  std::vector<Version> versions(known->second.rbegin(), known->second.rend());
+  std::erase_if(versions, [&](const Version& version) { return !query.range->contains(version); });
+  if (!std::ranges::all_of(versions, &Version::is_prerelease)) {
+    std::erase_if(versions, std::mem_fn(&Version::is_prerelease));
+  }
+  if (!versions.empty()) return versions;
+  if (known->second.empty()) {
+    return Refusal{fmt::format("this yard knows no version of {} yet; ask for an exact one", package.str())};
+  }
+  return Refusal{
+      fmt::format("no version of {} that this yard knows is {}; ask for an exact one, or one of {}",
+                  package.str(), query.range->str(), join(spellings(known->second), ", "))};
+}
+
+}  // namespace
+
+RequestAnswer request_cell(Yard& yard, const std::shared_ptr<const Plan>& plan, const Cell& cell) {
+  while (true) {
+    const std::int64_t revision = queue_revision(yard);
+    if (auto answer = answer_as_it_stands(take_snapshot(yard, plan), cell)) return *std::move(answer);
+    const QueueEntry entry = queue_entry(std::get<Spec>(plan->spec_for(cell)), Priority::request);
+    if (enqueue_unless_changed(yard, entry, revision)) return take_snapshot(yard, plan).status(cell);
+  }
+}
+
+std::string BuildQuery::str() const {
+  if (!range) return cell.str();
+  const std::string versions = range->str();
+  return join({cell.package.str(), versions.empty() ? "*" : versions, cell.flavour.str(), cell.python.str(),
+               to_string(cell.arch)},
+              "/");
+}
+
+RequestAnswer request_build(Yard& yard, const std::shared_ptr<const Plan>& plan, const BuildQuery& query) {
+  const Snapshot snapshot = take_snapshot(yard, plan);
+  if (auto refusal = refuse_other_abi(query, *plan, *snapshot.index)) return *std::move(refusal);
+  if (!query.range) return request_cell(yard, plan, query.cell);
+
+  const auto versions = versions_in_range(query, snapshot);
+  if (const auto* refusal = std::get_if<Refusal>(&versions)) return *refusal;
+  std::optional<Refusal> newest_refusal;
+  Cell cell = query.cell;
+  for (const Version& version : std::get<std::vector<Version>>(versions)) {
+    cell.version = version;
+    RequestAnswer answer = request_cell(yard, plan, cell);
+    const auto* refusal = std::get_if<Refusal>(&answer);
+    if (refusal == nullptr || refusal->kind == Refusal::Kind::busy) return answer;
+    if (!newest_refusal) newest_refusal = *refusal;
+  }
+  return *newest_refusal;
+}
+
+}  // namespace wheelyard

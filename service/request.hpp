@@ -1,0 +1,34 @@
+// Turns somebody's request for a wheel into work.
+#pragma once
+
+#include <variant>
+
+#include "core/state/status.hpp"
+#include "store/yard.hpp"
+
+namespace wheelyard {
+
+// How many cells may wait in the queue because of requests, which need no token.
+constexpr int kMaxRequestedCells = 100;
+
+using RequestAnswer = std::variant<CellStatus, Refusal>;
+
+// Queues the cell ahead of background work, unless it has a wheel, has failed or is blocked, and returns
+// its status. Refuses if the matrix does not allow it, if its wheels are all yanked, if the queue is full,
+// or if nothing is scheduling. Asking again for a cell that waits or runs writes nothing.
+RequestAnswer request_cell(Yard& yard, const std::shared_ptr<const Plan>& plan, const Cell& cell);
+
+// A request whose version may be open.
+struct BuildQuery {
+  Cell cell;                          // its version counts only if there is no range
+  std::optional<VersionRange> range;  // the empty range stands for any version
+  std::optional<bool> cxx11abi;
+
+  // The cell's id, with the range or `*` in place of a version that is open.
+  std::string str() const;
+};
+
+// Requests the newest version that the yard has or will build. If there is none, the refusal is the newest's.
+RequestAnswer request_build(Yard& yard, const std::shared_ptr<const Plan>& plan, const BuildQuery& query);
+
+}  // namespace wheelyard

@@ -1,0 +1,158 @@
+"""Fetch step: installs one layer of a toolchain. It has a network and runs no package's code."""
+
+from __future__ import annotations
+
+import json
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import baseline
+import inventory
+import network
+import places
+from step import Json, StepError, main, output_of, run, say, write_script
+
+UV = f"{places.TOOLS}/bin/uv"
+# The downloads share a mount with the layers, or files could not be hard-linked between them.
+VARIABLES = {
+    "MAMBA_ROOT_PREFIX": f"{places.LAYERS}/.downloads/conda",
+    "UV_CACHE_DIR": f"{places.LAYERS}/.downloads/uv",
+    "UV_LINK_MODE": "hardlink",
+    "UV_PYTHON_DOWNLOADS": "never",
+    "UV_HTTP_TIMEOUT": "180",
+    "UV_LOCK_TIMEOUT": "86400",
+}
+HEADER_TIME = 946_684_800  # the year 2000, which a zip file can hold
+QEMU_LAUNCHER = """#!/bin/sh
+exec {qemu}/bin/qemu-execve-{arch} -L {qemu}/{arch}-conda-linux-gnu/sysroot -0 "$0" \\
+  "$(dirname "$(readlink -f "$0")")/{binary}" "$@"
+"""
+DESCRIBE_TORCH = """
+import json, torch
+print(json.dumps({"version": torch.__version__, "cuda": torch.version.cuda or "cpu",
+                  "cxx11abi": torch.compiled_with_cxx11_abi()}))
+"""
+
+
+def install_conda(root: Path, layer: Json) -> None:
+    create = ["micromamba", "create", "--yes", "--no-pyc", "--prefix", str(root)]
+    create += ["--relocate-prefix", layer["mount"], "--platform", layer["platform"]]
+    create += ["--override-channels", "--channel", "conda-forge", *layer["conda"]]
+
+    def solves(extras: list[str]) -> bool:
+        return subprocess.run([*create, *extras, "--dry-run"], capture_output=True).returncode == 0
+
+    extras = layer["optional_conda"]
+    if extras and not solves(extras):
+        extras = [name for name in extras if solves([name])] if solves([]) else []
+        say("not to be had: " + ", ".join(sorted(set(layer["optional_conda"]) - set(extras))))
+    run("installing from conda-forge", [*create, *extras], quiet=True)
+    run("cleaning up", ["micromamba", "clean", "--tarballs", "--yes"], quiet=True)
+
+
+def name_python_folders(root: Path, emulated_arch: str) -> None:
+    """Gives the two folders that hold headers one name in every Python, so that cells share objects."""
+    (headers,) = (path.parent for path in root.glob("include/python3*/Python.h"))
+    (root / "include/python").symlink_to(headers.name)
+    (root / "site").symlink_to(f"lib/{headers.name}/site-packages")
+    if emulated_arch:
+        launcher = QEMU_LAUNCHER.format(
+            qemu=places.QEMU, arch=emulated_arch, binary=(root / "bin/python").resolve().name
+        )
+        for name in ("python", "python3"):
+            write_script(root / "bin" / name, launcher)
+
+
+def uv_pip(verb: str, root: Path, layer: Json) -> list[str]:
+    command = [UV, "pip", verb, "--python", str(root / "bin/python"), "--only-binary", ":all:"]
+    if layer["index"]:
+        command += ["--index", network.hide_credentials(layer["index"])]
+    if layer["torch_backend"]:
+        command += ["--torch-backend", layer["torch_backend"]]
+    if layer["own_wheels"]:
+        command += ["--find-links", places.SOURCE]
+    return command
+
+
+def install_wheels(root: Path, layer: Json, dry_run: bool = False) -> None:
+    command = uv_pip("install", root, layer) + ["--dry-run"] * dry_run
+    run("resolving Python packages", [*command, "--", *layer["wheels"]], quiet=dry_run)
+
+
+def date_headers(site: Path) -> None:
+    """Gives them all one time, in place of the second at which uv happened to unpack each.
+
+    `#pragma once` takes two files with the same text and time for one, and torch has such twins. So two
+    copies of one torch would preprocess differently, and cells would share nothing.
+    """
+    for folder, _, names in os.walk(site):
+        for name in names:
+            if name.endswith((".h", ".hpp", ".cuh")):
+                os.utime(Path(folder, name), (HEADER_TIME, HEADER_TIME), follow_symlinks=False)
+
+
+def relocate_scripts(root: Path, mount: str) -> None:
+    """uv writes the folder's present name into scripts, and they will run under another."""
+    for script in (root / "bin").iterdir():
+        if script.is_symlink() or not script.is_file() or script.stat().st_size > 1 << 16:
+            continue
+        text = script.read_bytes()
+        if text.startswith(b"#!") and bytes(root) in text:
+            write_script(script, text.decode().replace(str(root), mount))
+
+
+def installed_versions(root: Path) -> dict[str, str]:
+    records = (json.loads(path.read_text()) for path in root.glob("conda-meta/*.json"))
+    versions = {record["name"]: record["version"] for record in records}
+    for path in root.glob("site/*.dist-info"):
+        name, _, version = path.stem.partition("-")
+        versions[name] = version
+    return versions
+
+
+def assemble(request: Json, result: Json) -> None:
+    os.environ.update(VARIABLES)
+    network.apply(request["network"])
+    layer = request["layer"]
+    base = Path(places.LAYERS, request["base"], "root") if request["base"] else None
+    if base and request["dry_run"]:
+        install_wheels(base, layer, dry_run=True)
+        return
+
+    root = Path(places.LAYERS, request["staging"], "root")
+    shutil.rmtree(root, ignore_errors=True)  # a try that was cut off from wheelyard may have gone on writing
+    if base:
+        run("linking the base layer", ["cp", "--archive", "--link", base, root])
+    else:
+        install_conda(root, layer)
+        if layer["is_python"]:
+            name_python_folders(root, layer["emulated_arch"])
+    if layer["baseline"]:
+        baseline.make_libraries(root, layer["triplet"], layer["baseline"])
+    if layer["wheels"]:
+        install_wheels(root, layer)
+        date_headers(root / "site")
+        relocate_scripts(root, layer["mount"])
+    # A wheel that a package chose may have replaced any file here, so only the base's Python may now run.
+    if layer["precompile"]:
+        folders = [root / "site" / name for name in layer["precompile"]]
+        compiler = [f"{base}/bin/python", "-I", "-S", "-m", "compileall", "-q", "-x", "/tests/"]
+        run("making .pyc files", [*compiler, *folders], quiet=True)
+    if layer["warm"]:
+        imports = "import " + ", ".join(layer["warm"])
+        run("importing " + ", ".join(layer["warm"]), [root / "bin/python", "-c", imports], quiet=True)
+    if layer["describe_torch"]:
+        if not (root / "site/torch").is_dir():
+            raise StepError("what was installed holds no torch")
+        described = output_of("importing torch", [root / "bin/python", "-c", DESCRIBE_TORCH])
+        result["torch"] = json.loads(described.splitlines()[-1])
+    result["versions"] = installed_versions(root)
+    result["packages"] = [] if base else inventory.conda_packages(root)
+    if layer["wheels"]:
+        result["packages"] += inventory.python_packages(root, base, uv_pip("compile", base or root, layer))
+
+
+if __name__ == "__main__":
+    main(assemble)

@@ -1,0 +1,71 @@
+"""Verify step: installs a wheel with pip beside its torch, with no toolchain and no network, and tries it."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import shutil
+import zipfile
+from pathlib import Path
+
+import places
+from step import STEP, WORK, Json, main, run, say
+
+BASE = Path(places.PYTHON)
+VENV = WORK / "venv"
+PYTHON = VENV / "bin/python"
+INSTALLED_AS_TOP = re.compile(r"^[^/]+\.data/(purelib|platlib)/")
+
+
+def top_level_names(wheel: Path) -> set[str]:
+    """What the wheel adds to, or puts in, site-packages."""
+    with zipfile.ZipFile(wheel) as archive:
+        return {INSTALLED_AS_TOP.sub("", name).split("/")[0] for name in archive.namelist()}
+
+
+def make_environment(wheel: Path) -> Path:
+    """A twin of the layer, made of links. Only folders that pip may write to are linked file by file."""
+    layer = Path(places.SITE).resolve()
+    site = VENV / layer.relative_to(BASE)
+    site.mkdir(parents=True)
+    written = top_level_names(wheel)
+    for entry in layer.iterdir():
+        if entry.is_dir() and (entry.name in written or entry.suffix == ".dist-info"):
+            shutil.copytree(entry, site / entry.name, copy_function=os.symlink)
+        else:
+            (site / entry.name).symlink_to(entry)
+    (VENV / "bin").mkdir()
+    for name in ("python", "python3"):
+        (VENV / "bin" / name).symlink_to(BASE / "bin/python")
+    (VENV / "pyvenv.cfg").write_text(f"home = {BASE}/bin\ninclude-system-site-packages = false\n")
+    return site
+
+
+def verify(request: Json, result: Json) -> None:
+    os.environ["PATH"] = f"{VENV}/bin:/usr/bin:/bin"
+    wheel = Path(places.SOURCE, request["wheel"])
+    site = make_environment(wheel)
+    result["stage"] = "install"
+    install = ["-m", "pip", "install", "--no-index", "--no-compile", "--no-cache-dir", "--quiet"]
+    run("installing the wheel", [PYTHON, *install, "--disable-pip-version-check", wheel])
+
+    result["stage"] = "load"
+    env = dict(os.environ)
+    if request["load"]["preload"]:
+        folders = [*map(str, site.glob("nvidia/*/lib")), env.get("LD_LIBRARY_PATH", "")]
+        env["LD_LIBRARY_PATH"] = ":".join(filter(None, folders))
+    report = WORK / "load.json"
+    stub = [f"{places.CUDA}/libcuda.so"] if request["load"]["driver_stub"] else []
+    load = [STEP / "load.py", places.REQUEST, site, report, *stub]
+    run("loading the compiled modules", [PYTHON, "-I", "-B", *map(str, load)], env=env)
+    result.update(json.loads(report.read_text()))
+
+    for stage, command in request["tests"]:
+        result["stage"] = stage
+        say(f"{stage}: {command}")
+        run(f"`{stage}`", ["sh", "-c", command], cwd=Path.home())
+
+
+if __name__ == "__main__":
+    main(verify)

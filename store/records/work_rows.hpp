@@ -1,0 +1,23 @@
+// The steps that attempts, the queue and pins share, for use within this folder. Those that write run
+// inside the caller's transaction.
+#pragma once
+
+#include "core/plan/spec.hpp"
+#include "core/state/attempt.hpp"
+#include "store/sqlite/database.hpp"
+
+namespace wheelyard {
+
+// Each change to the queue, an attempt or a pin calls one of these. Returns the new revision.
+std::int64_t note_work_change(Database& database);
+void note_queue_change(Database& database);
+
+Attempt insert_attempt(Database& database, const Spec& spec);
+void update_attempt(Database& database, const Attempt& attempt);
+// The last attempt at each cell, where it has changed since that revision.
+void read_last_attempts(Database& database, std::int64_t since, std::map<Cell, Attempt>& into);
+
+void remove_from_queue(Database& database, const Cell& cell);
+std::vector<QueueEntry> read_queue(Database& database);
+
+}  // namespace wheelyard
