@@ -19,6 +19,8 @@ def test_a_built_cell_shows_its_wheel_and_what_it_cost(page, yard):
     dialog = open_cell(page, yard, busy.READY)
     for text in [wheel["sha256"], "compiled modules load", "nvcc 12.4", "c++20", "5 min 00 s", "3 of 4"]:
         expect(dialog).to_contain_text(text)
+    load = dialog.locator(".checks li", has=page.get_by_text("load", exact=True))
+    expect(load.locator(".pill")).to_have_text("passed")
     with page.expect_download() as download:
         dialog.get_by_role("link", name=wheel["filename"]).click()
     assert download.value.path().stat().st_size == wheel["size"]
@@ -30,6 +32,17 @@ def test_a_built_cell_shows_its_wheel_and_what_it_cost(page, yard):
     expect(dialog.locator(".cell-list a")).to_have_count(2)
     page.allowed = "400"
     expect(open_cell(page, yard, "<b>%")).to_contain_text("is not a cell")
+
+
+def test_checks_are_shown_as_text(page, yard):
+    checks = [
+        {"name": "gpu_test", "result": "failed", "detail": HTML, "cause": "no-kernel-image", "device": "9.0"},
+        {"name": "test", "result": "skipped", "detail": "", "cause": None, "device": None},
+    ]
+    cell = yard.server.json(f"/api/v1/cells/{busy.READY}")
+    page.route("**/api/v1/cells/**", lambda route: route.fulfill(json={**cell, "checks": checks}))
+    rows = open_cell(page, yard, busy.READY).locator(".checks li")
+    expect(rows).to_have_text([f"failedgpu_test on GPU 9.0{HTML}Cause: no-kernel-image", "skippedtest"])
 
 
 def test_a_failure_comes_first_and_links_to_its_line(page, yard):

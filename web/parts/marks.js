@@ -27,4 +27,4 @@ export function marksOf({ presence = "listed", wheel_state, work_state, green })
 }
 
 export const icon = (mark) => h(`i.icon.${mark}`);
-export const pill = (mark, text = word(mark)) => h(`span.pill.${mark}`, { title: MARKS[mark][1] }, icon(mark), text);
+export const pill = (mark, text = word(mark), title = MARKS[mark][1]) => h(`span.pill.${mark}`, { title }, icon(mark), text);

@@ -21,6 +21,7 @@ const SHORTCUTS = {
   device_code: "with reused device code",
   machine_code: "with reused machine code",
 };
+const RESULT_MARKS = { passed: "ready", failed: "failed" };
 const OUTCOME_MARKS = { succeeded: "ready", interrupted: "stale", cancelled: "unbuilt" };
 
 export const outcomeMark = (outcome) => OUTCOME_MARKS[outcome] ?? outcome;
@@ -50,6 +51,18 @@ export function wheelSection(cell) {
       " · ", h("a", { href: `${wheel.url.slice(1)}.intoto.json`, download: true }, "Provenance"),
     ],
   }));
+}
+
+export function checksSection(checks = []) {
+  const row = ({ name, result, detail, cause, device }) =>
+    h("li",
+      pill(RESULT_MARKS[result] ?? "unbuilt", result, false),
+      h("div",
+        h("b", name),
+        device && h("span.muted", ` on GPU ${device}`),
+        detail && h("p.muted", detail),
+        cause && h("p.muted", "Cause: ", h("code", cause))));
+  return checks.length > 0 && section("Checks", null, h("ul.rows.checks", checks.map(row)));
 }
 
 export const yankedSection = (wheels) =>

@@ -11,7 +11,7 @@ import { marksOf, pill } from "../../parts/marks.js";
 import { askButton, cellList, fetchAdvice, whyMissing } from "../../parts/missing.js";
 import { progress } from "../../parts/progress.js";
 import { environment, prose } from "../../parts/text.js";
-import { attemptSection, historySection, outcomeMark, section, wheelSection, yankedSection } from "./facts.js";
+import { attemptSection, checksSection, historySection, outcomeMark, section, wheelSection, yankedSection } from "./facts.js";
 import { Log } from "./log.js";
 
 const MOST_ATTEMPTS = 50;
@@ -85,11 +85,12 @@ export function cellDialog(dialog) {
 
   async function drawCell(id, params) {
     const advice = await fetchAdvice(id); // first, since it refuses what is no cell
-    const [history, { wheels }] = await Promise.all([
+    const { cell } = advice;
+    const [history, { wheels }, detail] = await Promise.all([
       get("attempts", { cell: id, limit: MOST_ATTEMPTS }),
       get("wheels", { select: id }),
+      cell?.wheel && get(`cells/${cell.id}`), // only this answer has the checks
     ]);
-    const { cell } = advice;
     // The attempt that built a wheel may be a sibling's, or older than those that are listed.
     const chosen = /^\d+$/.test(params.attempt) && (await get(`attempts/${params.attempt}`));
     const attempt = chosen || history.attempts[0];
@@ -103,6 +104,7 @@ export function cellDialog(dialog) {
       standing(id, advice),
       advice.commands && section("Install", null, commands(advice)),
       cell?.wheel && wheelSection(cell),
+      checksSection(detail?.checks),
       yankedSection(wheels.filter((wheel) => wheel.yanked)),
       attempt && attemptSection(attempt, (step) => showLine(log.lineOfStep(step))),
       attempt && historySection(history, attempt),
