@@ -56,6 +56,8 @@ def report():
     done += [f"write {folder}" for folder in folders if works(change, folder)]
     done += ["link"] * works(os.link, os.path.realpath("/opt/python/bin/python"), "/work/python")
     print("succeeded:", json.dumps(sorted(set(done))))
+    os.remove("/tmp/control")
+    os.remove("/tmp/control.sock")
 """
 ONLY_THE_CONTROLS = ["read /tmp/control", "socket /tmp/control.sock", "write /tmp"]
 
@@ -108,8 +110,8 @@ def test_a_package_reaches_nothing_of_the_machine(builder, monkeypatch):
                 listener.accept()
 
     reports = re.findall(r"^succeeded: (.*)", builder.run("logs", "demo").stdout, re.MULTILINE)
-    in_compile, in_verify = map(json.loads, reports)
-    assert in_compile == in_verify == ONLY_THE_CONTROLS
+    in_get_requires, in_build_wheel, in_verify = map(json.loads, reports)
+    assert in_get_requires == in_build_wheel == in_verify == ONLY_THE_CONTROLS
 
 
 # Each is a build backend, and leaves something odd where the wheel or the step's result should be.
@@ -124,7 +126,9 @@ def forge(result):
     end_step()
 
 def end_step():
-    os.kill(os.getppid(), signal.SIGUSR1)
+    # The step runs backend.py, which runs this hook.
+    step = open(f"/proc/{os.getppid()}/stat").read().split()[3]
+    os.kill(int(step), signal.SIGUSR1)
     os._exit(0)
 
 def leave_litter(folder):
