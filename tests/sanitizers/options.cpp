@@ -18,5 +18,10 @@ const char* __ubsan_default_options() {
 const char* __tsan_default_options() {
   return "log_path='" REPORTS "/tsan' second_deadlock_stack=1 atexit_sleep_ms=0";
 }
+
+// glibc guards its time zone with a private lock, which TSan cannot see. The name comes from libc6-dbg.
+const char* __tsan_default_suppressions() {
+  return "race:tzset_internal";
+}
 }
 // NOLINTEND(readability-identifier-naming)
