@@ -7,6 +7,38 @@ from typing import Any
 
 
 @dataclass(frozen=True)
+class GpuRun:
+    """What `python -m wheelyard test` found on one GPU."""
+
+    gpu: str
+    capability: str
+    driver: str
+    test_key: str
+    has_failed: bool
+    is_verdict: bool  # it passed or failed, and was not skipped
+    detail: str  # of the checks that failed
+
+    @staticmethod
+    def parse(run: dict[str, Any]) -> GpuRun:
+        failed = [f"{one['name']}: {one['detail']}" for one in run["checks"] if one["result"] == "failed"]
+        return GpuRun(
+            gpu=run["gpu"],
+            capability=run["capability"],
+            driver=run["driver"],
+            test_key=run.get("test_key") or "",
+            has_failed=run["result"] == "failed",
+            is_verdict=run["result"] in ("passed", "failed"),
+            detail="; ".join(failed),
+        )
+
+    @property
+    def failure(self) -> str:
+        """Another machine wrote these words, so none of them may steer a terminal."""
+        text = f"failed on the {self.gpu} with driver {self.driver} ({self.detail})"
+        return "".join(one if one.isprintable() else " " for one in text)
+
+
+@dataclass(frozen=True)
 class Cell:
     id: str
     package: str
@@ -14,6 +46,7 @@ class Cell:
     work_state: str
     wheel: str | None  # the file that installers take
     gpus: tuple[str, ...]  # that wheel's device code
+    gpu_runs: tuple[GpuRun, ...]  # of that wheel
     stage: str  # "queued, position 2", "building: compile"
     files: str  # "3 of 4 files", or empty
     trouble: str  # why it failed or is blocked
@@ -30,6 +63,7 @@ class Cell:
             work_state=cell["work_state"],
             wheel=wheel.get("filename"),
             gpus=tuple(wheel.get("gpus", ())),
+            gpu_runs=tuple(map(GpuRun.parse, cell.get("gpu_runs") or ())),
             stage=_stage(cell, attempt),
             files=f"{attempt['files_done']} of {attempt['files_total']} files" if counted else "",
             trouble=_trouble(cell, attempt),

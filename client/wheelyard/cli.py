@@ -1,10 +1,16 @@
-"""`python -m wheelyard`. Exit status: 0 done, 1 the work failed, 2 the input was wrong."""
+"""`python -m wheelyard`. Exit status: 0 done, 1 the work failed, 2 the input was wrong.
+
+`test` keeps 1 for a wheel that failed, and ends with 3 if it could test or report nothing.
+"""
 
 from __future__ import annotations
 
 import argparse
+import contextlib
+import dataclasses
 import os
 import sys
+from pathlib import Path
 
 from . import __version__
 from .commands import doctor, install, sync, use
@@ -42,7 +48,48 @@ def _parser() -> argparse.ArgumentParser:
     command = commands.add_parser("doctor", help="check torch, driver, GPU and extensions")
     command.add_argument("--json", action="store_true", help="print the findings as JSON")
     command.set_defaults(run=lambda given: doctor.doctor(given.json))
+
+    command = commands.add_parser("test", help="try the yard's wheels on this machine's GPU, and report")
+    command.add_argument("packages", nargs="*", metavar="PACKAGE", help="default: every wheel that fits")
+    either = command.add_mutually_exclusive_group()
+    either.add_argument("--yard", metavar="URL", help="default: the yard that this environment uses")
+    either.add_argument("--export", type=Path, metavar="FOLDER", help="test what `wheelyard export` wrote")
+    command.add_argument("--token", help="with the scope `verify`; default: WHEELYARD_TOKEN, or netrc")
+    command.add_argument("--report", type=Path, metavar="FILE", help="write a report for `wheelyard import`")
+    command.add_argument(
+        "--watch",
+        nargs="?",
+        type=_seconds,
+        const=60.0,
+        metavar="SECONDS",
+        help="go on, and ask this often for wheels that this GPU model has not judged; default: 60",
+    )
+    command.add_argument("--device", type=_device, default=0, metavar="N", help="the GPU; default: 0")
+    command.add_argument(
+        "--timeout", type=_seconds, default=600.0, metavar="SECONDS", help="for each step; default: 600"
+    )
+    command.set_defaults(run=_test)
     return parser
+
+
+def _seconds(text: str) -> float:
+    with contextlib.suppress(ValueError):
+        if 0 < float(text) < 1e9:
+            return float(text)
+    raise argparse.ArgumentTypeError(f"{text!r} is not a positive number of seconds")
+
+
+def _device(text: str) -> int:
+    if not text.isdecimal():
+        raise argparse.ArgumentTypeError(f"{text!r} is not a GPU's number, such as 0")
+    return int(text)
+
+
+def _test(given: argparse.Namespace) -> int:
+    from .commands import test  # no other command pays for these imports
+
+    names = (field.name for field in dataclasses.fields(test.Options))
+    return test.test(test.Options(**{name: getattr(given, name) for name in names}))
 
 
 def main() -> int:

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from importlib import metadata
 from pathlib import Path
 
-from .names import Variant, normal_name
+from .cell import Cell
+from .names import Variant, build_tag_of, normal_name
 from .target import Target
 
 
@@ -22,6 +23,17 @@ class Installed:
     def variant(self) -> Variant | None:
         """None unless it came from a yard."""
         return Variant.parse(self.build_tag)
+
+    @property
+    def release(self) -> tuple[str, str, str]:
+        return self.name, self.version, self.build_tag
+
+    def came_from(self, filename: str) -> bool:
+        name, version = filename.split("-")[:2]
+        return (normal_name(name), version, build_tag_of(filename)) == self.release
+
+    def is_wheel_of(self, cell: Cell) -> bool:
+        return cell.wheel is not None and self.came_from(cell.wheel)
 
     def is_for_other_torch(self, target: Target) -> bool:
         """By its build tag. A yard may still know that the wheel fits more than one flavour."""

@@ -11,7 +11,8 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from .installed import find_installed
+from .gpu_warnings import ask_and_warn
+from .installed import Installed, find_installed
 from .messages import Stop
 from .names import Requirement, exact_version
 from .settings import Settings
@@ -47,17 +48,26 @@ def run_installer(
         constraints.write_text(f"torch=={torch.version}\n" if torch else "")
         hold_torch = ["--constraint", str(constraints)]
         if installer == "uv":
+            before = _yard_wheels(settings)
             _run_uv(
                 settings,
                 target,
                 [*hold_torch, *(f"--reinstall-package={name}" for name in replace)],
                 requirements,
             )
+            for name, installed in _yard_wheels(settings).items():
+                if name not in before or before[name].release != installed.release:
+                    ask_and_warn(settings, target, name, installed.is_wheel_of)
             return
         # Without --no-deps, pip would reinstall torch as well.
         if again := [one for one in requirements if one.name in replace]:
             _run_pip(["--force-reinstall", "--no-deps"], again)
         _run_pip(hold_torch, requirements)
+
+
+def _yard_wheels(settings: Settings) -> dict[str, Installed]:
+    found = map(find_installed, sorted(settings.packages))
+    return {one.name: one for one in found if one}
 
 
 def _run_pip(options: list[str], requirements: Sequence[Requirement]) -> None:

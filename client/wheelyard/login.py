@@ -18,6 +18,10 @@ class Login:
     password: str = field(repr=False)
 
     @staticmethod
+    def of_token(token: str) -> Login:
+        return Login(_ANY_USER, token.strip())
+
+    @staticmethod
     def in_address(text: str) -> Login | None:
         """From USER:TOKEN@HOST, or TOKEN@HOST."""
         authority = text.strip().split("://", 1)[-1].partition("/")[0]
@@ -30,7 +34,7 @@ class Login:
 def find_login(url: str, remembered: Login | None) -> Login | None:
     """WHEELYARD_TOKEN, else what came with the address, else the netrc file that pip and uv read too."""
     if token := os.environ.get("WHEELYARD_TOKEN", "").strip():
-        return Login(_ANY_USER, token)
+        return Login.of_token(token)
     if remembered:
         return remembered
     try:
@@ -50,7 +54,7 @@ class LoginHandler(urllib.request.BaseHandler):
         self._header = "Basic " + base64.b64encode(f"{login.user}:{login.password}".encode()).decode()
 
     def http_request(self, request: urllib.request.Request) -> urllib.request.Request:
-        if request.full_url.startswith(self._root):
+        if request.full_url.startswith(self._root) and not request.has_header("Authorization"):
             request.add_unredirected_header("Authorization", self._header)
         return request
 

@@ -17,6 +17,10 @@ class Unreachable(Stop):
     """Nothing answered, or what answered is no yard or does not let us in."""
 
 
+class Unauthorized(Unreachable):
+    """The yard wants a token, or another one."""
+
+
 class Refused(Stop):
     """The yard does not have this and will not build it."""
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import hashlib
 import http.client
 import ipaddress
@@ -11,14 +12,15 @@ import re
 import threading
 import urllib.error
 import urllib.request
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import IO, Any
-from urllib.parse import quote, urlencode, urlsplit
+from urllib.parse import quote, unquote, urlencode, urlsplit
 
 from . import __version__
 from .cell import Cell
 from .login import Login, LoginHandler
-from .messages import BadInput, Forbidden, Refused, Stop, Unreachable
+from .messages import BadInput, Forbidden, Refused, Stop, Unauthorized, Unreachable
 from .names import exact_version, normal_name
 from .target import Target
 
@@ -28,6 +30,10 @@ _GREETING_SECONDS = 2.0
 _ANSWER_SECONDS = 120.0
 _MAX_ANSWER_BYTES = 64 << 20
 _NETWORK_ERRORS = (OSError, http.client.HTTPException)
+NO_VERIFY_TOKEN = (
+    "a report needs a token with the scope `verify`, which the yard's operator makes with "
+    "`wheelyard token create NAME --scope verify`. Put the token in WHEELYARD_TOKEN, or pass --token."
+)
 
 
 def parse_yard_url(text: str) -> str:
@@ -131,8 +137,36 @@ class Yard:
         yanks = {file["filename"]: file.get("yanked") for file in page["files"]}
         return {name: "no reason given" if yank is True else yank or None for name, yank in yanks.items()}
 
-    def download_guess(self, path: str, target: Target, into: IO[bytes]) -> None:
-        """Waits for as long as the yard holds the guess."""
+    def gpu_checks(self, target: Target) -> Any:
+        """The served wheels for this target, each with its GPU checks. An older yard raises Refused."""
+        query = {"flavour": target.flavour, "python": target.python, "arch": target.arch}
+        return self._json(f"/api/v1/gpu-checks?{urlencode(query)}")["checks"]
+
+    def report_gpu_run(self, report: object) -> str | None:
+        """Sends a report of one run. Returns the reason if the yard ignored the run."""
+        if self.login is None or not re.fullmatch(r"[!-~]+", self.login.password):
+            raise Unauthorized(NO_VERIFY_TOKEN)
+        try:
+            (answer,) = self._json("/api/v1/gpu-reports", report, self.login.password)["runs"]
+            return None if answer["result"] == "recorded" else str(answer["reason"])
+        except (Unauthorized, Forbidden) as error:
+            raise Forbidden(f"the yard at {self.url} refused your token; {NO_VERIFY_TOKEN}") from error
+        except (LookupError, TypeError, ValueError) as error:
+            raise self._no_yard() from error
+
+    def download(self, path: str, into: IO[bytes]) -> None:
+        with self._reaching():
+            response = self._open(urllib.request.Request(self.url + path), _ANSWER_SECONDS)
+        with response:
+            while True:
+                with self._reaching():  # but not the writing, whose errors are this machine's
+                    block = response.read(1 << 20)
+                if not block:
+                    return
+                into.write(block)
+
+    def download_guess(self, path: str, target: Target, into: IO[bytes]) -> str:
+        """Waits for as long as the yard holds the guess. Returns the wheel's real name."""
         facts = {key: str(value).lower() for key, value in target.facts().items()}
         digest = hashlib.sha256()
         try:
@@ -144,20 +178,28 @@ class Yard:
             raise Stop(f"the download from {self.url} broke off ({error}). Try again.") from error
         if f"/files/{digest.hexdigest()}/" not in response.url:
             raise Stop(f"{response.url} arrived cut short or changed. Try again.")
+        return unquote(urlsplit(response.url).path.rpartition("/")[2])
 
-    def _json(self, path: str, body: object = None) -> Any:
+    def _json(self, path: str, body: object = None, bearer: str | None = None) -> Any:
         request = urllib.request.Request(self.url + path)
+        if bearer:
+            request.add_unredirected_header("Authorization", f"Bearer {bearer}")
         request.add_header("Accept", "application/vnd.pypi.simple.v1+json, application/json")
         if body is not None:
             request.data = json.dumps(body).encode()
             request.add_header("Content-Type", "application/json")
         try:
-            with self._open(request, _ANSWER_SECONDS) as response:
+            with self._reaching(), self._open(request, _ANSWER_SECONDS) as response:
                 return json.loads(response.read(_MAX_ANSWER_BYTES))
-        except _NETWORK_ERRORS as error:
-            raise self._down(error) from error
         except ValueError as error:
             raise self._no_yard() from error
+
+    @contextlib.contextmanager
+    def _reaching(self) -> Iterator[None]:
+        try:
+            yield
+        except _NETWORK_ERRORS as error:
+            raise self._down(error) from error
 
     def _open(self, request: urllib.request.Request, timeout: float | None) -> Any:
         request.add_header("User-Agent", f"wheelyard/{__version__}")
@@ -180,7 +222,7 @@ class Yard:
         elif content_type != "text/plain" or not sentence:
             sentence = f"HTTP {response.code} from {response.url}"
         if response.code == 401:
-            return Unreachable(
+            return Unauthorized(
                 f"the yard at {self.url} {'does not accept your' if self.login else 'needs a'} token. "
                 "Get one from its operator, and put it in WHEELYARD_TOKEN, in ~/.netrc as the password for "
                 f"{self.host}, or in the address as token:TOKEN@HOST."

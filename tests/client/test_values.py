@@ -154,7 +154,7 @@ def test_a_damaged_library_reads_as_less_and_never_raises(tmp_path):
 
 def test_a_wait_outlasts_a_restart_of_the_yard_but_not_its_end(monkeypatch):
     def cell(wheel):
-        return Cell("a/1", "a", "1", "queued", wheel, (), "queued", "", "")
+        return Cell("a/1", "a", "1", "queued", wheel, (), (), "queued", "", "")
 
     class Restarting:
         url = "http://yard"

@@ -18,16 +18,22 @@ class FakeYard(LoopbackServer):
         self.refusal = None  # (status, sentence) for any request
         self.script = []  # a requested cell's states, one for each answer; after them it has its wheel
         self.cut_downloads = False
+        self.asked = []  # the path of each GET
+        self.takes_gpu_reports = True
+        self.verify_token = "secret"
+        self.gpu_runs = []  # as they were reported
+        self.outage = ()  # the methods that get a 503
 
-    def add(self, version, flavour="2.6.0+cu124", name="kernels", requires=(), abi="FALSE"):
+    def add(self, version, flavour="2.6.0+cu124", name="kernels", requires=(), abi="FALSE", files=None):
         torch, cuda = flavour.split("+")
         build = f"{len(self.wheels) + 1}{cuda}torch{torch}cxx11abi{abi}"
         requires = [f"torch=={torch.rpartition('.')[0]}.*", *requires]
-        files = {f"{name}/only_in_build_{len(self.wheels) + 1}.py": ""}
+        files = files or {f"{name}/only_in_build_{len(self.wheels) + 1}.py": ""}
         file, data = stand_ins.wheel(name, version, files, requires, build, f"{PYTHON}-{PYTHON}-linux_{ARCH}")
         sha256 = hashlib.sha256(data).hexdigest()
         wheel = {"filename": file, "url": f"/files/{sha256}/{file}", "hashes": {"sha256": sha256}}
         wheel.update(yanked=False, gpus=["8.0"], _key=(name, version, flavour), _data=data)
+        wheel.update(sha256=sha256, _gpu_runs=[], _gpu_check={"gpu_test": None, "test_key": "first"})
         self.wheels.append(wheel)
         return wheel
 
@@ -38,12 +44,54 @@ class FakeYard(LoopbackServer):
         state = {"work_state": "idle", "attempt": None, "reason": "", "wheel": None}
         if wheel := self.served((name, version, flavour)):
             state["wheel"] = _public(wheel)
+            if wheel["_gpu_runs"]:  # an older yard lacks the field
+                state["gpu_runs"] = wheel["_gpu_runs"]
+            if any(run["result"] == "failed" for run in wheel["_gpu_runs"]):
+                state.update(work_state="failed", green=False, reason="it failed on a GPU")
         elif self.script:
             state.update(self.script.pop(0))
         else:
             state["wheel"] = _public(self.add(version, flavour, name))
-        cell_id = f"{name}/{version}/{flavour}/{PYTHON}/{ARCH}"
-        return {"id": cell_id, "package": name, "version": version, **state}
+        return {"id": _cell_id(name, version, flavour), "package": name, "version": version, **state}
+
+    def gpu_checks(self, flavour):
+        return [
+            {"cell": _cell_id(*one["_key"]), "wheel": _public(one), **_gpu_fields(one)}
+            for one in self.wheels
+            if one is self.served(one["_key"]) and one["_key"][2] == flavour
+        ]
+
+    def record(self, run):
+        (wheel,) = [one for one in self.wheels if one["sha256"] == run["sha256"]]
+        results = [check["result"] for check in run["checks"]]
+        result = "failed" if "failed" in results else results[-1]
+        wheel["_gpu_runs"].append({**run, "result": result})
+        self.gpu_runs.append(run)
+        return {"cell": run["cell"], "sha256": run["sha256"], "result": "recorded", "reason": None}
+
+    def export(self, folder):
+        """Writes what `wheelyard export` would, and returns the manifest's file."""
+        entries = []
+        for one in self.wheels:
+            file = folder / one["url"].lstrip("/")
+            file.parent.mkdir(parents=True)
+            file.write_bytes(one["_data"])
+            cell = {
+                "id": _cell_id(*one["_key"]),
+                "served": one is self.served(one["_key"]),
+                **_gpu_fields(one),
+            }
+            entries.append({**_public(one), "cells": [cell]})
+        (folder / "wheelyard.json").write_text(json.dumps({"format": 1, "wheels": entries}))
+        return folder / "wheelyard.json"
+
+
+def _cell_id(name, version, flavour):
+    return f"{name}/{version}/{flavour}/{PYTHON}/{ARCH}"
+
+
+def _gpu_fields(wheel):
+    return {"gpu_check": wheel["_gpu_check"], "gpu_runs": wheel["_gpu_runs"]}
 
 
 def _public(wheel):
@@ -56,6 +104,12 @@ class _YardHandler(Handler):
 
     def do_POST(self):
         asked = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        if "POST" in self.server.outage:
+            return self.reply(503, "it is restarting")
+        if self.path == "/api/v1/gpu-reports":
+            if self.headers["Authorization"] != f"Bearer {self.server.verify_token}":
+                return self.json({"error": "unknown token"}, 401)
+            return self.json({"runs": [self.server.record(run) for run in asked["runs"]]})
         self.server.requests.append(asked)
         key = (asked["package"], asked.get("version", "2.0"), asked["flavour"])
         if self.server.refusal and not self.server.served(key):
@@ -65,8 +119,15 @@ class _YardHandler(Handler):
     def do_GET(self):
         yard, url = self.server, urlsplit(self.path)
         parts, query = unquote(url.path).strip("/").split("/"), dict(parse_qsl(url.query))
+        yard.asked.append(url.path)
+        if "GET" in yard.outage:
+            return self.reply(503, "it is restarting")
         if parts == ["api", "v1", "yard"]:
             return self.json({"packages": [{"name": name} for name in yard.packages]})
+        if parts == ["api", "v1", "gpu-checks"]:
+            if not yard.takes_gpu_reports:
+                return self.json({"error": "no such route"}, 404)
+            return self.json({"checks": yard.gpu_checks(query["flavour"])})
         if parts == ["api", "v1", "cells"]:
             name, _, flavour, *_ = query["select"].split("/")
             keys = {one["_key"] for one in yard.wheels if one["_key"][::2] == (name, flavour)}

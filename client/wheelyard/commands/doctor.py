@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 
 from .. import settings
+from ..gpu_warnings import failures_on
 from ..health.extensions import Extension, examine_extensions
 from ..health.gpus import Gpu, driver_needed, find_gpus, runs_on, torch_device_code
 from ..messages import Stop, Unreachable
@@ -92,11 +93,15 @@ def _extension_finding(extension: Extension, gpus: list[Gpu]) -> Finding:
         return Finding("problem", subject, extension.fault, remedy)
     if installed.variant is None:
         return Finding("unknown", subject, "not from a yard; it needs no symbol that this torch lacks")
+    code, runs = (extension.cell.gpus, extension.cell.gpu_runs) if extension.cell else ((), ())
+    if failures := failures_on(runs, gpus):
+        remedy = "Ask the yard's operator for a new build, then run `python -m wheelyard sync`."
+        return Finding("problem", subject, "; ".join(run.failure for run in failures), remedy)
     for gpu in gpus:
-        if extension.gpus and not runs_on(extension.gpus, gpu.capability):
+        if code and not runs_on(code, gpu.capability):
             major, minor = gpu.capability
-            detail = f"has kernels for {', '.join(extension.gpus)}, and none for the {gpu}"
+            detail = f"has kernels for {', '.join(code)}, and none for the {gpu}"
             remedy = f"Have {major}.{minor} added to the yard's `gpus`, then run `python -m wheelyard sync`."
             return Finding("problem", subject, detail, remedy)
-    kernels = f"; kernels for {', '.join(extension.gpus)}" if extension.gpus else ""
+    kernels = f"; kernels for {', '.join(code)}" if code else ""
     return Finding("ok", subject, f"fits this torch{kernels}")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from .. import settings
 from ..cell import Cell
+from ..gpu_warnings import warn_of
 from ..health.extensions import examine_extensions
 from ..installers import choose_installer, run_installer
 from ..messages import Stop, say
@@ -14,7 +15,10 @@ from ..waiting import wait_for_wheel
 
 def sync(installer: str | None) -> int:
     current, target = settings.require().refreshed(), installed_target()
-    faulty = [one for one in examine_extensions(target, current, ask_yard=True) if one.fault]
+    extensions = examine_extensions(target, current, ask_yard=True)
+    for kept in filter(None, (one.cell for one in extensions)):
+        warn_of(kept)
+    faulty = [one for one in extensions if one.fault]
     if not faulty:
         print(f"Nothing to reinstall for torch {target.flavour}.")
         return 0

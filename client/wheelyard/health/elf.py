@@ -1,15 +1,18 @@
-"""The dynamic section and symbols of a 64-bit little-endian shared library."""
+"""The sections and symbols of a 64-bit little-endian shared library."""
 
 from __future__ import annotations
 
+import os
 import struct
 from dataclasses import dataclass
 from pathlib import Path
+from typing import BinaryIO, NamedTuple
 
-_DYNAMIC, _DYNSYM = 6, 11  # section types
+_PROGBITS, _DYNAMIC, _DYNSYM = 1, 6, 11  # section types
 _NEEDED = 1  # a dynamic entry's tag
 _GLOBAL = 1  # a symbol's binding
-_SECTION = struct.Struct("<4xI16xQQI20x")  # type, offset, size, link
+_SECTION = struct.Struct("<II16xQQI20x")
+_UNREADABLE = (OSError, struct.error, StopIteration, IndexError)
 
 
 @dataclass(frozen=True)
@@ -33,24 +36,53 @@ def symbols(library: Path) -> Symbols:
     )
 
 
+def find_section(library: Path, name: str) -> range | None:
+    """Where the section's content lies in the file."""
+    try:
+        with library.open("rb") as file:
+            elf = _Elf(file)
+            names = elf.content(elf.sections[elf.names_index])
+            found = next(
+                one for one in elf.sections if one.kind == _PROGBITS and _string(names, one.name) == name
+            )
+            return range(found.offset, found.offset + found.size)
+    except _UNREADABLE:
+        return None
+
+
 def _table(library: Path, kind: int, entry_format: str) -> tuple[list[tuple[int, ...]], bytes]:
     """A section's entries and its strings. Both are empty for a file that is missing or no such library."""
     try:
         with library.open("rb") as file:
-            file_size = library.stat().st_size
-
-            def read(offset: int, size: int) -> bytes:
-                file.seek(min(offset, file_size))
-                return file.read(min(size, file_size))
-
-            magic, table_offset, count = struct.unpack("<6s34xQ12xH2x", read(0, 64))
-            if magic != b"\x7fELF\x02\x01":
-                return [], b""
-            sections = list(_SECTION.iter_unpack(read(table_offset, count * _SECTION.size)))
-            _, offset, size, link = next(section for section in sections if section[0] == kind)
-            return list(struct.iter_unpack(entry_format, read(offset, size))), read(*sections[link][1:3])
-    except (OSError, struct.error, StopIteration, IndexError):
+            elf = _Elf(file)
+            table = next(section for section in elf.sections if section.kind == kind)
+            entries = list(struct.iter_unpack(entry_format, elf.content(table)))
+            return entries, elf.content(elf.sections[table.link])
+    except _UNREADABLE:
         return [], b""
+
+
+class _Section(NamedTuple):
+    name: int
+    kind: int
+    offset: int
+    size: int
+    link: int
+
+
+class _Elf:
+    def __init__(self, file: BinaryIO) -> None:
+        self._file, self._size = file, file.seek(0, os.SEEK_END)
+        magic, table_offset, count, self.names_index = struct.unpack("<6s34xQ12xHH", self._read(0, 64))
+        table = self._read(table_offset, count * _SECTION.size) if magic == b"\x7fELF\x02\x01" else b""
+        self.sections = [_Section(*fields) for fields in _SECTION.iter_unpack(table)]
+
+    def content(self, section: _Section) -> bytes:
+        return self._read(section.offset, section.size)
+
+    def _read(self, offset: int, size: int) -> bytes:
+        self._file.seek(min(offset, self._size))
+        return self._file.read(min(size, self._size))
 
 
 def _string(strings: bytes, offset: int) -> str:

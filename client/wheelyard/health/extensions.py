@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from ..cell import Cell
 from ..installed import Installed, all_installed
-from ..names import build_tag_of, normal_name
 from ..settings import Settings
 from ..target import Target, torch_folder
 from .linking import Linking
@@ -16,7 +16,7 @@ class Extension:
     installed: Installed
     looked_after: bool  # by the yard
     fault: str | None  # why it should be replaced
-    gpus: tuple[str, ...] = ()  # its device code, where the yard knows it
+    cell: Cell | None = None  # where the yard serves this very wheel
 
 
 def examine_extensions(target: Target, settings: Settings | None, ask_yard: bool) -> list[Extension]:
@@ -44,13 +44,10 @@ def _wrong_torch(installed: Installed, target: Target) -> str | None:
 
 
 def _against_yard(installed: Installed, target: Target, settings: Settings) -> Extension:
-    def is_installed(filename: str) -> bool:
-        name, version = filename.split("-")[:2]
-        same_release = (normal_name(name), version) == (installed.name, installed.version)
-        return same_release and build_tag_of(filename) == installed.build_tag
-
     listed = [
-        yank for file, yank in settings.yard.files(installed.name, target).items() if is_installed(file)
+        yank
+        for file, yank in settings.yard.files(installed.name, target).items()
+        if installed.came_from(file)
     ]
     wrong_torch = _wrong_torch(installed, target)
     if wrong_torch and (not listed or target.has_other_abi_than(installed.variant)):
@@ -59,7 +56,7 @@ def _against_yard(installed: Installed, target: Target, settings: Settings) -> E
         return Extension(installed, True, f"yanked from the yard ({listed[0]})")
     for cell in settings.yard.cells(installed.name, target):
         if cell.version == installed.version and cell.wheel:
-            if not is_installed(cell.wheel):
+            if not installed.is_wheel_of(cell):
                 return Extension(installed, True, "the yard has rebuilt it")
-            return Extension(installed, True, None, cell.gpus)
+            return Extension(installed, True, None, cell)
     return Extension(installed, True, None)

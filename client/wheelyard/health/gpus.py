@@ -23,8 +23,12 @@ class Gpu:
     driver: str
     capability: tuple[int, int]
 
+    @property
+    def capability_text(self) -> str:
+        return f"{self.capability[0]}.{self.capability[1]}"
+
     def __str__(self) -> str:
-        return f"{self.name} (compute capability {self.capability[0]}.{self.capability[1]})"
+        return f"{self.name} (compute capability {self.capability_text})"
 
 
 def find_gpus() -> list[Gpu]:

@@ -12,6 +12,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from .. import settings
+from ..gpu_warnings import ask_and_warn
 from ..messages import WITHOUT_THE_YARD, Stop, Unreachable
 from ..names import normal_name
 from ..target import Target, installed_target
@@ -73,7 +74,10 @@ class _GuessHandler(urllib.request.BaseHandler):
     def _download(self, url: str, path: str) -> urllib.response.addinfourl:
         """The wheel is whole before the setup.py sees a byte of it."""
         wheel = tempfile.TemporaryFile()  # noqa: SIM115 - the response closes it
-        self._settings.yard.download_guess(path, self.target(), wheel)
+        name = self._settings.yard.download_guess(path, self.target(), wheel)
+        if handover.target() is None:  # otherwise pip has warned already
+            package = normal_name(name.partition("-")[0])
+            ask_and_warn(self._settings, self.target(), package, lambda cell: cell.wheel == name)
         headers = email.message_from_string(f"Content-Length: {wheel.tell()}\n")
         wheel.seek(0)
         response = urllib.response.addinfourl(wheel, headers, url, 200)

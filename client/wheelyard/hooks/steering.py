@@ -12,6 +12,8 @@ from functools import cached_property
 from typing import Any
 from urllib.parse import urlsplit
 
+from ..cell import Cell
+from ..gpu_warnings import ask_and_warn
 from ..installed import find_installed
 from ..messages import Stop, say
 from ..names import build_tag_of, normal_name
@@ -97,7 +99,21 @@ class Steering:
             result.requirements[name].should_reinstall = True
         if "torch" in result.requirements:
             self._check_new_torch(result.requirements, set(installed))
+        if not handover.outage():
+            for name in sorted(self._chosen & set(result.requirements)):
+                self._warn_of_gpu_failures(name, result.requirements[name])
         return result
+
+    def _warn_of_gpu_failures(self, name: str, requirement: Any) -> None:
+        link = requirement.link
+
+        def is_taken(cell: Cell) -> bool:
+            if link.is_wheel:
+                return bool(cell.wheel == link.filename)
+            # Its setup.py may guess, and pip hides what a setup.py prints.
+            return bool(cell.version == requirement.metadata["Version"].partition("+")[0])
+
+        ask_and_warn(self._settings, self._target, name, is_taken)
 
     @cached_property
     def _target(self) -> Target:

@@ -1,0 +1,1 @@
+"""Tries a yard's wheels on this machine's GPU. Only `python -m wheelyard test` imports this package."""
