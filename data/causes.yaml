@@ -849,7 +849,9 @@ libstdcxx-too-old:
 
 no-kernel-image:
   summary: The binary has no code that runs on this GPU.
-  yard: Add this GPU's compute capability to `gpus`. It may need a flavour with a newer CUDA.
+  yard: >-
+    Add this GPU's compute capability to `gpus`; it may need a flavour with a newer CUDA. If the package leaves
+    that GPU out itself, `force_gpus: true` compiles every file for it.
   own_machine: >-
     Rebuild with TORCH_CUDA_ARCH_LIST set to what `torch.cuda.get_device_capability()` gives, and
     `--no-cache-dir`. If `torch.cuda.get_arch_list()` lacks it too, change torch first.

@@ -54,7 +54,7 @@ fast-hadamard-transform:
 
 flash-attn:
   - needs_cuda: true
-    # Its setup.py knows four GPU targets, and names none for any other. The wrapper puts `gpus` in its place.
+    # Its setup.py knows four GPU targets, and names none for any other. The wrapper adds the later ones.
     env: {FLASH_ATTENTION_FORCE_BUILD: "TRUE", FLASH_ATTN_CUDA_ARCHS: "80"}
     sources: [csrc/flash_attn/flash_api.cpp, csrc/cutlass/include/cutlass/cutlass.h]
     memory_per_job_mb: 7000
@@ -113,7 +113,7 @@ mmcv:
     memory_per_job_mb: 3000
     cpu_minutes: 120
     modules: ["mmcv/_ext*.so"]
-    # No `imports`: mmcv imports opencv-python, which needs the system's libGL.
+    imports: [mmcv, mmcv.ops]
 
 natten:
   - torch: ">=2.5"
@@ -192,7 +192,8 @@ torch-sparse:
     memory_per_job_mb: 4000
     cpu_minutes: 25
     modules: ["torch_sparse/_version_*.so", "torch_sparse/_spmm_*.so"]
-    # No `imports`: torch_sparse imports torch_scatter, which it does not declare and the index has no wheel of.
+    # torch_sparse imports torch_scatter, which it does not declare and the index has no wheel of.
+    imports: [torch]
 
 transformer-engine-torch:
   # NVTE_PYTORCH_FORCE_BUILD stays unset: with it, 2.9.0 compiles, guesses, compiles again and fails.

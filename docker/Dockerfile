@@ -6,10 +6,13 @@ ARG MICROMAMBA=mambaorg/micromamba:2
 FROM ${MICROMAMBA} AS micromamba
 
 FROM ${BASE}
+# The libraries are those that manylinux lets a wheel expect, as opencv's does. Many builds name /usr/local/cuda.
 RUN apt-get update \
     && apt-get install --yes --no-install-recommends \
         bzip2 ca-certificates curl git patch python3 unzip xz-utils \
+        libatomic1 libgl1 libglib2.0-0 libgomp1 libice6 libsm6 libx11-6 libxext6 libxrender1 \
     && rm -rf /var/lib/apt/lists/* \
     && mkdir -p /step /work /out /source /ccache /cache \
-        /opt/tools /opt/gcc /opt/cuda /opt/python /opt/system /opt/qemu
+        /opt/tools /opt/gcc /opt/cuda /opt/python /opt/system /opt/qemu \
+    && ln -s /work/cuda /usr/local/cuda
 COPY --from=micromamba /bin/micromamba /usr/local/bin/micromamba

@@ -138,7 +138,7 @@ Traffic::Count* record_request(const Route* route, const Request& request, int s
   Traffic::Count& count = context.traffic.requests(
       route ? Traffic::Kind(route->pattern, route->method, status) : Traffic::Kind("none", "any", status));
   ++count;
-  if (!context.options.log_requests && !(route && route->access == Access::admin)) return &count;
+  if (!context.options.log_requests && !(route && route->access >= Access::verify)) return &count;
   LogFields fields{{"method", request.method}, {"path", request.path}, {"client", request.client}};
   if (status != kHeld) fields.emplace_back("status", status);
   if (!request.caller.token.empty()) fields.emplace_back("token", request.caller.token);

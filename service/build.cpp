@@ -18,11 +18,20 @@ namespace {
 constexpr int kTicksPerSecond = 5;
 constexpr std::chrono::milliseconds kTick(1000 / kTicksPerSecond);
 
+// Those that a wheel of the yard's own serves, and that it could build again.
+std::set<Cell> built_cells(Yard& yard, const Plan& plan) {
+  std::set<Cell> cells;
+  for (const CellStatus& status : cell_statuses(plan, *load_wheel_index(yard), {})) {
+    if (status.spec && status.cell_wheel && status.cell_wheel->origin == WheelOrigin::built)
+      cells.insert(status.cell);
+  }
+  return cells;
+}
+
 }  // namespace
 
-std::vector<Cell> chosen_cells(const Plan& plan, const Strings& selectors) {
+std::vector<Cell> chosen_cells(const Plan& plan, const Strings& selectors, std::set<Cell> candidates) {
   const Selection selection(selectors);
-  std::set<Cell> candidates;
   for (const Spec& spec : plan.specs()) candidates.insert(candidates.end(), spec.cell);
   for (const std::string& selector : selectors) {
     const auto cell = Cell::parse(selector);
@@ -38,12 +47,19 @@ std::vector<Cell> chosen_cells(const Plan& plan, const Strings& selectors) {
 }
 
 BuildRun::BuildRun(Yard& yard, std::shared_ptr<const Plan> plan, const Strings& selectors,
-                   std::optional<std::string> retrying_actor)
+                   std::optional<std::string> retrying_actor, std::optional<std::string> rebuilding_actor)
     : yard_(yard),
       plan_(std::move(plan)),
       selection_(selectors),
-      cells_(chosen_cells(*plan_, selectors)),
-      retrying_actor_(std::move(retrying_actor)) {}
+      cells_(
+          chosen_cells(*plan_, selectors, rebuilding_actor ? built_cells(yard, *plan_) : std::set<Cell>())),
+      retrying_actor_(std::move(retrying_actor)),
+      rebuilding_actor_(std::move(rebuilding_actor)) {
+  if (!rebuilding_actor_) return;
+  for (const CellStatus& status : statuses()) {
+    if (status.cell_wheel) replaced_[status.cell] = status.cell_wheel->wheel->id;
+  }
+}
 
 std::vector<CellStatus> BuildRun::statuses() const {
   const Snapshot snapshot = take_snapshot(yard_, plan_);
@@ -55,6 +71,11 @@ std::vector<CellStatus> BuildRun::statuses() const {
     statuses.back().planned = true;  // being named is as good as being on the axes
   }
   return statuses;
+}
+
+bool BuildRun::kept_its_wheel(const CellStatus& status) const {
+  const auto old = replaced_.find(status.cell);
+  return old != replaced_.end() && status.cell_wheel && status.cell_wheel->wheel->id == old->second;
 }
 
 bool BuildRun::any_needs(Retry retry) const {
@@ -94,6 +115,9 @@ void BuildRun::run(const LoopHooks& hooks) const {
   };
 
   prepare();
+  for (const CellStatus& status : replaced_.empty() ? std::vector<CellStatus>() : statuses()) {
+    if (kept_its_wheel(status)) rebuild_cell(yard_, status, rebuilding_actor_.value());
+  }
   if (retrying_actor_) retry_stuck_cells();
   run_queue(Retry::blocked);
   // A server drops cells that it does not know yet, in the moment before it sees a change to the matrix.

@@ -11,8 +11,8 @@
 namespace wheelyard {
 
 // The planned cells that are selected. A whole id may also name a cell that is built on demand. Throws
-// InputError for a selector that matches nothing.
-std::vector<Cell> chosen_cells(const Plan& plan, const Strings& selectors);
+// InputError for a selector that matches nothing. `candidates` may be selected too.
+std::vector<Cell> chosen_cells(const Plan& plan, const Strings& selectors, std::set<Cell> candidates = {});
 
 // What a loop needs of the program around it.
 struct LoopHooks {
@@ -26,16 +26,22 @@ struct LoopHooks {
 // Builds some cells once, whichever process schedules the yard.
 class BuildRun {
  public:
-  // With `retrying_actor`, cells that have failed or were yanked are retried in that name.
+  // With `retrying_actor`, cells that have failed or were yanked are retried in that name. With
+  // `rebuilding_actor`, cells that have a wheel are compiled again, also those that were built on demand.
   BuildRun(Yard& yard, std::shared_ptr<const Plan> plan, const Strings& selectors,
-           std::optional<std::string> retrying_actor);
+           std::optional<std::string> retrying_actor, std::optional<std::string> rebuilding_actor = {});
 
-  bool needs_work() const { return any_needs(retrying_actor_ ? Retry::all : Retry::blocked); }
+  bool needs_work() const {
+    return !replaced_.empty() || any_needs(retrying_actor_ ? Retry::all : Retry::blocked);
+  }
   // Returns when none of the cells is in the queue any more, or after a stop. Beside a server it needs no
   // dispatcher, unless that server goes.
   void run(const LoopHooks& hooks) const;
   // Of the chosen cells, without their places in the queue.
   std::vector<CellStatus> statuses() const;
+
+  // Whether the cell still has a wheel that was to be replaced.
+  bool kept_its_wheel(const CellStatus& status) const;
 
  private:
   bool any_needs(Retry retry) const;
@@ -46,6 +52,8 @@ class BuildRun {
   Selection selection_;
   std::vector<Cell> cells_;
   std::optional<std::string> retrying_actor_;
+  std::optional<std::string> rebuilding_actor_;
+  std::map<Cell, WheelId> replaced_;
 };
 
 // Keeps the queue filled with what a matrix lacks, and builds it.

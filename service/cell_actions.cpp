@@ -16,9 +16,11 @@ Refusal not_allowed(const Snapshot& snapshot, const Cell& cell) {
 }
 
 void queue_audited(Yard& yard, const Spec& spec, Priority priority, std::string_view actor,
-                   AuditAction action) {
+                   AuditAction action, const std::optional<CellWheel>& replaced = {}) {
+  QueueEntry entry = queue_entry(spec, priority);
+  if (replaced) entry.replaces = replaced->wheel->id;
   audited(yard, actor, action, spec.cell.str(), [&] {
-    enqueue(yard, {queue_entry(spec, priority)});
+    enqueue(yard, {entry});
     return true;
   });
 }
@@ -31,9 +33,14 @@ std::optional<Refusal> retry_cell(Yard& yard, const Snapshot& snapshot, const Ce
   if (!status.spec) return not_allowed(snapshot, cell);
   if (status.is_under_way()) return conflict(status, "is in the queue already");
   if (status.green())
-    return conflict(status, "has a current, verified wheel; yank that to have it built anew");
-  queue_audited(yard, *status.spec, Priority::command, actor, AuditAction::retry);
+    return conflict(status, "has a current, verified wheel; `wheelyard build --rebuild` builds it anew");
+  queue_audited(yard, *status.spec, Priority::command, actor, AuditAction::retry,
+                status.has_failed_on_gpu() ? status.cell_wheel : std::nullopt);
   return std::nullopt;
+}
+
+void rebuild_cell(Yard& yard, const CellStatus& status, std::string_view actor) {
+  queue_audited(yard, status.spec.value(), Priority::command, actor, AuditAction::rebuild, status.cell_wheel);
 }
 
 std::optional<Refusal> cancel_cell(Yard& yard, const Snapshot& snapshot, const Cell& cell,

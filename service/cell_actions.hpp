@@ -11,6 +11,9 @@ namespace wheelyard {
 // Queues a cell again, even if it has failed or its wheel was yanked.
 std::optional<Refusal> retry_cell(Yard& yard, const Snapshot& snapshot, const Cell& cell,
                                   std::string_view actor);
+// Queues a cell that has a spec to be compiled, whatever wheel it has. That wheel serves until then.
+void rebuild_cell(Yard& yard, const CellStatus& status, std::string_view actor);
+
 std::optional<Refusal> cancel_cell(Yard& yard, const Snapshot& snapshot, const Cell& cell,
                                    std::string_view actor);
 // To the front of the queue.

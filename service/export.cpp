@@ -38,8 +38,9 @@ void require_nothing_lost(Yard& yard, const ExportFolder& folder, const Path& ro
 }
 
 // A file is in place before any page links to it, and stays until none does. Returns how many it copied.
-int write_site(Yard& yard, const WheelIndex& index, const std::vector<ExportedWheel>& wheels,
-               const ReleaseAssets& releases, ExportFolder& folder) {
+int write_site(Yard& yard, const Plan& plan, const WheelIndex& index,
+               const std::vector<ExportedWheel>& wheels, const ReleaseAssets& releases,
+               ExportFolder& folder) {
   int copied = 0;
   for (const ExportedWheel& exported : wheels) {
     copied += folder.put_wheel(yard, exported) ? 1 : 0;
@@ -51,14 +52,14 @@ int write_site(Yard& yard, const WheelIndex& index, const std::vector<ExportedWh
   for (const auto& [path, wheel] : releases.files)
     folder.put_link("releases/" + path, ExportedWheel{wheel}.file());
   for (const auto& [path, text] : static_pages(index)) folder.put_text(path, text);
-  folder.put_text(kManifestName, format_manifest(wheels));
+  folder.put_text(kManifestName, format_manifest(wheels, plan));
   folder.prune();
   return copied;
 }
 
 }  // namespace
 
-ExportReport export_site(Yard& yard, const ExportRequest& request) {
+ExportReport export_site(Yard& yard, const ExportRequest& request, const Plan& plan) {
   const WheelIndex index = chosen_wheels(*load_wheel_index(yard), request);
   std::vector<ExportedWheel> wheels = exported_wheels(index);
   ExportReport report{.wheels = std::ssize(wheels)};
@@ -70,7 +71,7 @@ ExportReport export_site(Yard& yard, const ExportRequest& request) {
 
   ExportFolder folder(request.folder);
   if (!request.replace) require_nothing_lost(yard, folder, request.folder);
-  report.copied_wheels = write_site(yard, index, wheels, report.releases, folder);
+  report.copied_wheels = write_site(yard, plan, index, wheels, report.releases, folder);
   return report;
 }
 

@@ -1,6 +1,7 @@
 // Writes a yard's channels as a static site.
 #pragma once
 
+#include "core/plan/plan.hpp"
 #include "resolver/guess/release_names.hpp"
 #include "store/yard.hpp"
 
@@ -22,8 +23,8 @@ struct ExportReport {
   ReleaseAssets releases;
 };
 
-// It changes nothing in the yard. Throws InputError, having written no wheel, if the folder holds anything
-// that would be lost.
-ExportReport export_site(Yard& yard, const ExportRequest& request);
+// The plan gives the cells' GPU tests. It changes nothing in the yard. Throws InputError, having written no
+// wheel, if the folder holds anything that would be lost.
+ExportReport export_site(Yard& yard, const ExportRequest& request, const Plan& plan = {});
 
 }  // namespace wheelyard

@@ -6,6 +6,7 @@
 #include "builder/cache/import_scratch.hpp"
 #include "core/documents/provenance.hpp"
 #include "service/yank.hpp"
+#include "store/records/gpu_checks.hpp"
 #include "store/records/wheels.hpp"
 #include "wheel/contents.hpp"
 
@@ -42,6 +43,15 @@ ImportedWheel add_evidence(Yard& yard, const Wheel& wheel, const std::vector<Cel
   return imported;
 }
 
+bool add_gpu_runs(Yard& yard, const Wheel& wheel, const ExportedWheel& exported) {
+  bool changed = false;
+  for (const CellWheel& cell_wheel : exported.cell_wheels) {
+    for (const GpuRun& run : cell_wheel.gpu_runs)
+      changed |= save_gpu_run(yard, wheel.id, cell_wheel.cell, run);
+  }
+  return changed;
+}
+
 }  // namespace
 
 std::optional<Path> export_folder(const Path& path) {
@@ -68,7 +78,8 @@ ImportedWheel import_exported(Yard& yard, const Path& folder, const ExportedWhee
     const bool is_newly_yanked = wheel.yanked && !own->yanked && yank_wheel(yard, *own, wheel.yanked, actor);
     if (is_newly_yanked) own->yanked = wheel.yanked;
     ImportedWheel imported = add_evidence(yard, *own, exported.cell_wheels, actor);
-    if (is_newly_yanked) imported.result = ImportedWheel::Result::updated;
+    if (add_gpu_runs(yard, *own, exported) || is_newly_yanked)
+      imported.result = ImportedWheel::Result::updated;
     return imported;
   }
   const Path file = folder / exported.file();
@@ -81,7 +92,9 @@ ImportedWheel import_exported(Yard& yard, const Path& folder, const ExportedWhee
                           .provenance = exported_predicate(file, wheel),
                           .exported = exported.wheel,
                           .importer = std::string(actor)};
-  return {ImportedWheel::Result::imported, publish_wheel(yard, incoming), exported.cell_wheels};
+  const Wheel published = publish_wheel(yard, incoming);
+  add_gpu_runs(yard, published, exported);
+  return {ImportedWheel::Result::imported, published, exported.cell_wheels};
 }
 
 }  // namespace wheelyard

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import importlib.metadata
 import json
+import os
 import subprocess
 import sys
 from collections.abc import Mapping, Sequence
@@ -14,6 +15,8 @@ from pathlib import Path
 
 import pyproject_hooks
 from packaging.requirements import Requirement
+
+import places
 
 
 def is_met(text: str) -> bool:
@@ -39,12 +42,13 @@ def run_with_ninja(
 
 def build(request_file: Path, dist: Path, missing_file: Path) -> None:
     request = json.loads(request_file.read_text())
+    Path(places.LOG).symlink_to(f"/proc/{os.getpid()}/fd/1")
     hooks = pyproject_hooks.BuildBackendHookCaller(".", request["backend"], request["backend_path"])
     asked = hooks.get_requires_for_build_wheel()
     if missing := [text for text in asked if text not in request["build_requires"] and not is_met(text)]:
         missing_file.write_text(json.dumps(missing))
         return
-    needs_ninja = request["unity_build"] and request["has_torch"]
+    needs_ninja = "joined" in request["shortcuts"] and request["has_torch"]
     with hooks.subprocess_runner(
         run_with_ninja if needs_ninja else pyproject_hooks.default_subprocess_runner
     ):

@@ -1,8 +1,9 @@
 """Lets a new compiler link for an old libstdc++ and libgcc_s.
 
 Each gets a link-time stub that has only the symbol versions that manylinux allows. Newer symbols then come
-from the static archive. They stay visible on purpose: hiding them would give an extension private copies of
-the library's data, such as the old ABI's empty string, which torch would then free.
+from a copy of the static archive, which defines nothing that the stub has. So an extension that hides its
+symbols gets no private copy of the library's data, such as the old ABI's empty string, which others
+would free.
 """
 
 from __future__ import annotations
@@ -11,6 +12,7 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
+import elf
 from step import WORK, output_of, run
 
 # gcc 13 moved the start-up of cout into the library. Taking that from the archive would bring a second cout.
@@ -20,7 +22,7 @@ static std::ios_base::Init streams __attribute__((init_priority(101)));
 extern "C" __attribute__((visibility("hidden"))) void _ZSt21ios_base_library_initv() {}
 """
 LINKER_SCRIPTS = {
-    "libstdc++.so": "INPUT(libstdc++.stub libiostream_start.a -l:libstdc++.a)",
+    "libstdc++.so": "GROUP(libstdc++.stub libiostream_start.a libstdc++_newer.a)",
     "libgcc_s.so": "GROUP(libgcc_s.stub -lgcc)",
 }
 SYMBOL = re.compile(r"\s*\d+: \w+\s+(\w+) (FUNC|OBJECT|TLS)\s+\w+\s+\w+\s+\d+ (\w+)@@?(\w+?)_([\d.]+)$")
@@ -54,7 +56,8 @@ def allowed_symbols(readelf_output: str, ceilings: dict[str, str]) -> dict[str, 
     return symbols
 
 
-def make_stub(tools: str, soname: str, ceilings: dict[str, str], stub: Path) -> None:
+def make_stub(tools: str, soname: str, ceilings: dict[str, str], stub: Path) -> set[str]:
+    """Returns the names that it defines."""
     library = output_of("finding " + soname, [tools + "g++", f"-print-file-name={soname}"]).strip()
     table = output_of("reading " + soname, [tools + "readelf", "--wide", "--dyn-syms", library])
     assembly = []
@@ -69,6 +72,25 @@ def make_stub(tools: str, soname: str, ceilings: dict[str, str], stub: Path) -> 
     (WORK / "stub.map").write_text("".join(f"{v} {{ {'; '.join(n)}; }};\n" for v, n in by_version.items()))
     link = ["-shared", "-nostdlib", f"-Wl,-soname,{soname},--version-script=stub.map,-z,noexecstack"]
     run("making a stub of " + soname, [tools + "gcc", *link, "stub.s", "-o", stub], cwd=WORK)
+    return {name for names in by_version.values() for name in names}
+
+
+def without_definitions(archive: bytes, names: set[str]) -> bytes:
+    """The same archive, whose objects only refer to these symbols. No size changes."""
+    changed = bytearray(archive)
+    start = len(b"!<arch>\n")
+    while start < len(archive):
+        size = int(archive[start + 48 : start + 58])
+        start += 60
+        member = archive[start : start + size]
+        for symbol in elf.symbols(member, ".symtab") if member.startswith(elf.MAGIC) else ():
+            if symbol.is_defined and symbol.binding != elf.LOCAL and symbol.name in names:
+                name = elf.SYMBOL.unpack_from(member, symbol.offset)[0]
+                elf.SYMBOL.pack_into(
+                    changed, start + symbol.offset, name, elf.GLOBAL << 4 | symbol.kind, 0, 0, 0, 0
+                )
+        start += size + size % 2
+    return bytes(changed)
 
 
 def make_libraries(root: Path, triplet: str, ceilings: dict[str, str]) -> None:
@@ -76,7 +98,10 @@ def make_libraries(root: Path, triplet: str, ceilings: dict[str, str]) -> None:
     folder = root / "baseline"
     folder.mkdir()
     tools = f"{root}/bin/{triplet}-"
-    make_stub(tools, "libstdc++.so.6", ceilings, folder / "libstdc++.stub")
+    shared = make_stub(tools, "libstdc++.so.6", ceilings, folder / "libstdc++.stub")
+    archive = output_of("finding libstdc++.a", [tools + "g++", "-print-file-name=libstdc++.a"]).strip()
+    (folder / "libstdc++_newer.a").write_bytes(without_definitions(Path(archive).read_bytes(), shared))
+    run("indexing what is newer", [tools + "ranlib", folder / "libstdc++_newer.a"])
     make_stub(tools, "libgcc_s.so.1", ceilings, folder / "libgcc_s.stub")
     (WORK / "start.cpp").write_text(IOSTREAM_START)
     run("compiling iostream's start-up", [tools + "g++", "-O2", "-fPIC", "-c", "start.cpp"], cwd=WORK)

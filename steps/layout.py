@@ -5,16 +5,18 @@
 
 from __future__ import annotations
 
+import json
 import platform
 
 import places
+import stand_in_gpus
 from places import BIN, CUDA, CUDA_HOME, GCC, PYTHON, SYSTEM, TOOLS
 from step import Json
 
 NVIDIA_WHEELS = f"{places.SITE}/nvidia"
 # CUDA's headers are the same for every CPU, so a cross build takes the building machine's too.
 CUDA_TARGET = "x86_64-linux" if platform.machine() == "x86_64" else "sbsa-linux"
-BINUTILS = ("ar", "as", "ld", "nm", "objcopy", "objdump", "ranlib", "readelf", "strip")
+BINUTILS = ("ar", "as", "c++filt", "ld", "nm", "objcopy", "objdump", "ranlib", "readelf", "strip")
 # In place of Python's own, which differ from build to build.
 FLAGS = "-O2 -DNDEBUG -fwrapv"
 
@@ -38,12 +40,22 @@ def cuda_home(build: Json) -> dict[str, list[str]]:
     libraries += [f"{NVIDIA_WHEELS}/cudnn/lib/*", f"{NVIDIA_WHEELS}/nccl/lib/*"]
     headers = [f"{toolkit}/include/*", f"{toolkit}/include/cccl/*"]
     headers += [f"{NVIDIA_WHEELS}/cudnn/include/*.h", f"{NVIDIA_WHEELS}/nccl/include/*"]
-    programs = [f"{BIN}/nvcc", f"{CUDA}/bin/*"]
+    programs = [f"{CUDA}/bin/*"]
     return {"": [f"{CUDA}/nvvm"], "bin": programs, "include": headers, "lib64": libraries, "lib": libraries}
 
 
 def cross_file(build: Json) -> str:
     return f"set(CMAKE_SYSTEM_NAME Linux)\nset(CMAKE_SYSTEM_PROCESSOR {build['arch']})\n"
+
+
+def machine(build: Json) -> Json:
+    return stand_in_gpus.describe(build["gpus"], build["cuda"], build["env"])
+
+
+def launcher(shortcuts: list[str]) -> list[str]:
+    if "cached" in shortcuts:
+        return [f"{TOOLS}/bin/ccache"]
+    return [f"{BIN}/on-cache-miss"] if set(shortcuts) - {"joined", "reused_wheel"} else []
 
 
 def wrapper_rules(build: Json) -> Json:
@@ -62,12 +74,15 @@ def wrapper_rules(build: Json) -> Json:
         "toolchain_id": build["compilers_id"] + build["torch_id"],
         "jobs": build["jobs"],
         "pythons_left": build["pythons_left"],
-        "unity_build": build["unity_build"],
+        "shortcuts": build["shortcuts"],
         # g++ spends a tenth of its time collecting garbage, unless it may grow first. The object is the same.
         "tuning": [f"--param=ggc-min-heapsize={build['memory_per_job_mb'] * 1024 // 2}"],
         "nvcc_options": nvcc_options,
-        "launcher": [f"{TOOLS}/bin/ccache"] if build["use_cache"] else [],
+        "launcher": launcher(build["shortcuts"]),
         "gpus": build["gpus"],
+        "known_gpus": build["known_gpus"],
+        "force_gpus": build["force_gpus"],
+        "machine": machine(build),
         "standard": str(build["cxx_standard"] or ""),
         "include": [f"-I{CUDA_HOME}/include", f"-I{SYSTEM}/include"],
         "link_first": [f"-L{GCC}/baseline"],
@@ -77,7 +92,7 @@ def wrapper_rules(build: Json) -> Json:
 
 def cuda_variables(gpus: list[Json]) -> dict[str, str]:
     def for_torch(gpu: Json) -> str:
-        # torch refuses an `f`, and the wrapper has the last word.
+        # torch refuses an `f`, so the wrapper adds it.
         return str(gpu["version"].removesuffix("f") + "+PTX" * gpu["ptx"])
 
     return {
@@ -95,9 +110,10 @@ def variables(build: Json) -> dict[str, str]:
     """Those of the recipe and the matrix have the last word."""
     # Under emulation, programs that came as wheels or as `system` packages cannot be started.
     native = [] if build["is_cross"] else [f"{PYTHON}/bin", f"{SYSTEM}/bin"]
+    toolkit = [f"{CUDA_HOME}/bin"] if build["has_cuda"] else []
     env = {
-        "PATH": ":".join([BIN, *native, f"{TOOLS}/bin", "/usr/bin", "/bin", f"{CUDA_HOME}/bin"]),
-        "PYTHONPATH": f"{places.STEP}/offline",
+        "PATH": ":".join([BIN, *toolkit, *native, f"{TOOLS}/bin", "/usr/bin", "/bin"]),
+        "PYTHONPATH": f"{places.STEP}/startup",
         "CC": f"{BIN}/gcc",
         "CXX": f"{BIN}/g++",
         "LDSHARED": f"{BIN}/gcc -shared",
@@ -109,7 +125,6 @@ def variables(build: Json) -> dict[str, str]:
         "MAX_JOBS": str(build["jobs"]),
         "CMAKE_BUILD_PARALLEL_LEVEL": str(build["jobs"]),
         "CMAKE_POLICY_VERSION_MINIMUM": "3.5",
-        "SETUPTOOLS_SCM_PRETEND_VERSION": build["version"],
         "TORCH_NO_COMPILER_WRAPPER": "1",
         # The catalogue chose the compiler. torch's own table of bounds has wrong rows.
         "TORCH_DONT_CHECK_COMPILER_ABI": "1",
@@ -118,7 +133,6 @@ def variables(build: Json) -> dict[str, str]:
         "CCACHE_NOHASHDIR": "1",
         # Its other mode hashes `nvcc -E`, which shows the device's side of a file alone.
         "CCACHE_DEPEND": "1",
-        "CCACHE_EXTRAFILES": places.HEADER_LIST,
         "CCACHE_PREFIX": f"{BIN}/on-cache-miss",
         # A new layer's hard links change the ctime of torch's headers. ccache would take that for an edit
         # during the compile, drop the object, and compile it again.
@@ -128,6 +142,10 @@ def variables(build: Json) -> dict[str, str]:
     }
     if build["is_cross"]:
         env["CMAKE_TOOLCHAIN_FILE"] = places.CROSS_FILE
+    if not build["is_clone"]:
+        env["SETUPTOOLS_SCM_PRETEND_VERSION"] = build["version"]
     if build["has_cuda"]:
         env |= cuda_variables(build["gpus"])
+    if machine(build)["devices"]:
+        env |= {"WHEELYARD_GPUS": json.dumps(machine(build)), "LD_LIBRARY_PATH": places.DRIVER}
     return env | dict(build["env"])

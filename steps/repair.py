@@ -4,24 +4,30 @@ from __future__ import annotations
 
 import os
 import shutil
+import tempfile
 from pathlib import Path
 
 import places
-from step import OUT, WORK, Json, StepError, main, run
+from step import OUT, WORK, Json, StepError, main, output_of, run
 
 TOOLS = Path(places.TOOLS, "bin")
 
 
-def set_rpaths(wheel: Path, rpaths: dict[str, str]) -> Path:
-    run("unpacking the wheel", [TOOLS / "wheel", "unpack", "--dest", WORK / "tree", wheel], quiet=True)
-    (tree,) = (WORK / "tree").iterdir()
-    for path, rpath in rpaths.items():
+def set_rpaths(wheel: Path, rpaths: dict[str, str], keep_own: bool = False) -> Path:
+    unpacked, packed = (Path(tempfile.mkdtemp(dir=WORK)) for _ in range(2))
+    run("unpacking the wheel", [TOOLS / "wheel", "unpack", "--dest", unpacked, wheel], quiet=True)
+    (tree,) = unpacked.iterdir()
+    for path, wanted in rpaths.items():
+        if not (tree / path).is_file():  # auditwheel moves a script that needs a bundled library
+            continue
+        show = [str(TOOLS / "patchelf"), "--print-rpath", str(tree / path)]
+        own = output_of("reading an RPATH", show).strip() if keep_own else ""
+        rpath = ":".join(dict.fromkeys(filter(None, f"{own}:{wanted}".split(":"))))
         change = ["--force-rpath", "--set-rpath", rpath] if rpath else ["--remove-rpath"]
         (tree / path).chmod((tree / path).stat().st_mode | 0o200)
         run("changing an RPATH", [TOOLS / "patchelf", *change, tree / path])
-    (WORK / "packed").mkdir()
-    run("packing the wheel", [TOOLS / "wheel", "pack", "--dest-dir", WORK / "packed", tree], quiet=True)
-    return next((WORK / "packed").iterdir())
+    run("packing the wheel", [TOOLS / "wheel", "pack", "--dest-dir", packed, tree], quiet=True)
+    return next(packed.iterdir())
 
 
 def bundle(wheel: Path, keep_outside: list[str]) -> Path:
@@ -35,12 +41,20 @@ def bundle(wheel: Path, keep_outside: list[str]) -> Path:
 
 
 def repair(request: Json, result: Json) -> None:
-    os.environ.update(PATH=f"{TOOLS}:/usr/bin:/bin", LD_LIBRARY_PATH=f"{places.SYSTEM}/lib:{places.GCC}/lib")
+    folders = [
+        f"{places.SYSTEM}/lib",
+        f"{places.GCC}/lib",
+        *map(str, Path(places.CUDA).glob("targets/*/lib")),
+    ]
+    folders += map(str, Path(places.SITE).glob("nvidia/cu*/lib"))  # for a cross build
+    os.environ.update(PATH=f"{TOOLS}:/usr/bin:/bin", LD_LIBRARY_PATH=":".join(folders))
     wheel = Path(places.SOURCE, request["wheel"])
     if request["rpaths"]:
         wheel = set_rpaths(wheel, request["rpaths"])
     if request["bundle"]:
         wheel = bundle(wheel, request["keep_outside"])
+        if any(request["rpaths"].values()):  # auditwheel drops the folders of other packages
+            wheel = set_rpaths(wheel, request["rpaths"], keep_own=True)
     shutil.copyfile(wheel, OUT / "wheel")
     result["wheel"] = wheel.name
 

@@ -10,7 +10,8 @@ import zipfile
 from pathlib import Path
 
 import places
-from step import STEP, WORK, Json, main, run, say
+import stand_in_gpus
+from step import STEP, WORK, Json, StepError, main, run, say
 
 BASE = Path(places.PYTHON)
 VENV = WORK / "venv"
@@ -42,6 +43,19 @@ def make_environment(wheel: Path) -> Path:
     return site
 
 
+def load(site: Path, env: dict[str, str]) -> Json:
+    """Starts again with each package that the wheel turns out to need, and that only happens to be here."""
+    report = WORK / "load.json"
+    undeclared: list[str] = []
+    while True:
+        command = [PYTHON, "-I", "-B", STEP / "load/main.py", places.REQUEST, site, report, *undeclared]
+        run("loading the package", list(map(str, command)), env=env, cwd=Path.home())
+        found: Json = json.loads(report.read_text())
+        if "undeclared" not in found or found["undeclared"] in undeclared:
+            return found | {"undeclared": undeclared}
+        undeclared.append(found["undeclared"])
+
+
 def verify(request: Json, result: Json) -> None:
     os.environ["PATH"] = f"{VENV}/bin:/usr/bin:/bin"
     wheel = Path(places.SOURCE, request["wheel"])
@@ -55,11 +69,10 @@ def verify(request: Json, result: Json) -> None:
     if request["load"]["preload"]:
         folders = [*map(str, site.glob("nvidia/*/lib")), env.get("LD_LIBRARY_PATH", "")]
         env["LD_LIBRARY_PATH"] = ":".join(filter(None, folders))
-    report = WORK / "load.json"
-    stub = [f"{places.CUDA}/libcuda.so"] if request["load"]["driver_stub"] else []
-    load = [STEP / "load.py", places.REQUEST, site, report, *stub]
-    run("loading the compiled modules", [PYTHON, "-I", "-B", *map(str, load)], env=env)
-    result.update(json.loads(report.read_text()))
+    env["WHEELYARD_GPUS"] = json.dumps(stand_in_gpus.describe(request["gpus"], request["cuda"], {}))
+    result.update(load(site, env))
+    if "failure" in result:
+        raise StepError(result["failure"])
 
     for stage, command in request["tests"]:
         result["stage"] = stage

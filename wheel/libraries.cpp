@@ -43,6 +43,12 @@ Strings foreign_libraries(const WheelContents& contents) {
   return names;
 }
 
+Strings cuda_libraries(const WheelContents& contents) {
+  Strings names = outside_libraries(contents);
+  std::erase_if(names, [](const std::string& name) { return library_owner(name) != LibraryOwner::cuda; });
+  return names;
+}
+
 Strings never_bundled(const WheelContents& contents) {
   Strings all;
   for (const auto& [owner, globs] : library_owners()) {

@@ -15,6 +15,9 @@ Strings outside_libraries(const WheelContents& contents);
 // Those of them that nobody supplies, so that they must be bundled or come with a dependency. The
 // OpenMP runtime is not among them if the wheel links torch, whose copy it has to share.
 Strings foreign_libraries(const WheelContents& contents);
+// Those of them that are CUDA's.
+Strings cuda_libraries(const WheelContents& contents);
+
 // Globs over the sonames that must never be bundled into this wheel, as auditwheel's --exclude takes them.
 Strings never_bundled(const WheelContents& contents);
 

@@ -26,7 +26,7 @@ bool local_pin_holds(const std::string& specifier, const Variant& variant) {
 
 void require_torch(Fields& metadata, const WheelContents& contents, const Variant& variant) {
   const Flavour& flavour = variant.flavour;
-  const bool pins = contents.links_torch() && !flavour.torch.is_prerelease();
+  const bool pins = (contents.links_torch() || variant.needs_torch) && !flavour.torch.is_prerelease();
   const std::string pin = fmt::format("torch=={}.*", flavour.torch.minor_series());
   Strings loosened;
   metadata.remove(kRequires, [&](const std::string& text) {
@@ -90,6 +90,7 @@ std::string build_tag(const Variant& variant) {
 }
 
 WheelName retagged_name(const WheelContents& contents, const Variant& variant) {
+  if (variant.name) return *variant.name;
   WheelName name = contents.name;
   name.version = contents.version.without_local();
   name.build = build_tag(variant);
@@ -100,6 +101,9 @@ WheelName retagged_name(const WheelContents& contents, const Variant& variant) {
 std::string retagged_metadata(const WheelContents& contents, const Variant& variant) {
   Fields metadata(contents.metadata);
   if (!contents.version.local().empty()) metadata.set("Version", {contents.version.without_local().str()});
+  for (const std::string& text : variant.requirements) {
+    if (std::ranges::count(metadata.values(kRequires), text) == 0) metadata.add(kRequires, text);
+  }
   require_torch(metadata, contents, variant);
   return metadata.str();
 }

@@ -1,6 +1,8 @@
 // Gives a wheel the one form of name that installs from an index and through a guess, in pip and in uv.
 #pragma once
 
+#include <optional>
+
 #include "core/torch/catalogue.hpp"
 #include "wheel/contents.hpp"
 
@@ -11,6 +13,11 @@ struct Variant {
   bool cxx11abi = true;
   std::int64_t build_number = 0;
   bool on_package_index = false;  // as in TorchBuild
+
+  // Only for a wheel that was built here.
+  std::optional<WheelName> name;  // in place of the one that its contents give
+  Strings requirements;           // added to its own
+  bool needs_torch = false;       // for CUDA's libraries, though it may link none of torch's
 
   static Variant of(const TorchBuild& torch, std::int64_t build_number = 0) {
     return {torch.flavour, torch.cxx11abi, build_number, torch.on_package_index};

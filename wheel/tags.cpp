@@ -54,41 +54,7 @@ const Ceilings* ceilings(std::string_view family, Arch arch) {
   return found == table.end() ? nullptr : &found->second;
 }
 
-std::optional<int> number_after(std::string_view prefix, std::string_view text) {
-  if (!text.starts_with(prefix)) return std::nullopt;
-  text.remove_prefix(prefix.size());
-  const auto number = parse_count(text.substr(0, text.find_first_of("._")));
-  if (!number || *number > 999) return std::nullopt;
-  return static_cast<int>(*number);
-}
-
-bool pair_allows(std::string_view interpreter, std::string_view abi, Python python) {
-  if (abi == "abi3" || abi == "abi3t") {
-    const auto oldest = number_after("cp3", interpreter);
-    return oldest && *oldest <= python.minor && python.free_threaded == (abi == "abi3t");
-  }
-  if (interpreter == python.interpreter_tag()) return abi == "none" || abi == python.str();
-  const auto oldest = interpreter == "py3" ? 0 : number_after("py3", interpreter);
-  return abi == "none" && oldest && *oldest <= python.minor;
-}
-
 }  // namespace
-
-bool tags_allow(const WheelName& name, Python python) {
-  for (const std::string_view interpreter : split(name.python, '.')) {
-    for (const std::string_view abi : split(name.abi, '.')) {
-      if (pair_allows(interpreter, abi, python)) return true;
-    }
-  }
-  return false;
-}
-
-bool tags_allow(const WheelName& name, Arch arch) {
-  return std::ranges::any_of(split(name.platform, '.'), [&](std::string_view tag) {
-    const bool for_glibc = tag.starts_with("linux_") || tag.starts_with("manylinux");
-    return tag == "any" || (for_glibc && tag.ends_with('_' + to_string(arch)));
-  });
-}
 
 std::optional<int> promised_glibc(const WheelName& name) {
   std::optional<int> oldest;
@@ -142,6 +108,31 @@ std::string platform_tag(const WheelContents& contents) {
     }
   }
   return fmt::format("manylinux_2_{}_{}", glibc, to_string(*arch));
+}
+
+bool is_chosen_rightly(const WheelName& name, Python python, Arch arch, const std::vector<Rival>& rivals) {
+  return std::ranges::none_of(rivals, [&](const Rival& rival) {
+    return may_displace(rival.name, name, python, arch) ||
+           (rival.is_current && may_displace(name, rival.name, rival.python, arch));
+  });
+}
+
+WheelName truthful_name(WheelName name, const WheelContents& contents, Python python, Arch arch,
+                        const std::vector<Rival>& rivals) {
+  // Another CPU's cell has a build of its own.
+  if (!cpu_of(contents)) name.platform = fmt::format("manylinux_2_{}_{}", kOldestGlibc, to_string(arch));
+  if (!tags_allow(name, python)) return name;  // the gate says so
+  // A Python's headers give code for it and for later ones, whatever Py_LIMITED_API says.
+  if (contains(name.abi, "abi3")) name.python = python.interpreter_tag();
+  const bool is_tied = std::ranges::any_of(contents.binaries, [](const Binary& binary) {
+    return contains(binary.file_name(), ".cpython-3") ||
+           std::ranges::count(binary.needed, "libtorch_python.so") > 0;
+  });
+  if (is_tied || !is_chosen_rightly(name, python, arch, rivals)) {
+    name.python = python.interpreter_tag();
+    name.abi = python.str();
+  }
+  return name;
 }
 
 }  // namespace wheelyard

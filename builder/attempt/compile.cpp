@@ -2,9 +2,39 @@
 
 #include <nlohmann/json.hpp>
 
+#include "base/enum_names.hpp"
 #include "builder/host/step_user.hpp"
 
 namespace wheelyard {
+namespace {
+
+Strings shortcuts_of(const BuildRequest& request) {
+  Strings taken;
+  for (const std::string_view name : kShortcuts) {
+    if (request.takes(name) && (name != "joined" || request.inputs.recipe->join_files))
+      taken.emplace_back(name);
+  }
+  return taken;
+}
+
+// The package's code could have written the result, so only known names are taken from it.
+Compiled read_compiled(const Json& result) {
+  constexpr std::array<std::string_view, 4> kKernels{"none", "run_time", "left_out", "doubtful"};
+  using Kernels = SourceSurvey::Kernels;
+  Compiled compiled{result.at("wheel").get<std::string>()};
+  for (const char* name : kShortcuts) {
+    const int files = result.value("shortcuts", Json::object()).value(name, 0);
+    if (files > 0) compiled.shortcuts[name] = files;
+  }
+  compiled.notes = lines_of(result, "notes");
+  compiled.survey.kernels =
+      parse_enum<Kernels>(kKernels, result.value("kernels", "")).value_or(Kernels::doubtful);
+  compiled.survey.file = one_line(result.value("kernel_file", ""));
+  compiled.survey.has_native_code = result.value("has_native_code", true);
+  return compiled;
+}
+
+}  // namespace
 
 Json describe_build(const BuildRequest& request, const FetchedSource& source,
                     const std::string& compilers_id) {
@@ -19,9 +49,8 @@ Json describe_build(const BuildRequest& request, const FetchedSource& source,
   for (const auto& [name, value] : recipe.literal_env) env[name] = value;
   if (request.workarounds.jobs) env["MAX_JOBS"] = std::to_string(jobs);
 
-  Json gpus = Json::array();
-  for (const Gpu& gpu : inputs.gpus)
-    gpus.push_back({{"code", gpu.code()}, {"version", Gpu{gpu.number, gpu.suffix}.str()}, {"ptx", gpu.ptx}});
+  Strings known_gpus;
+  for (const Gpu& gpu : inputs.toolkit->gpus) known_gpus.push_back(gpu.code());
   const std::optional<int> standard = request.workarounds.cxx_standard;
   return {{"version", inputs.cell.version.str()},
           {"subdir", recipe.source.subdir},
@@ -36,21 +65,27 @@ Json describe_build(const BuildRequest& request, const FetchedSource& source,
           {"compilers_id", compilers_id},
           {"has_cuda", inputs.has_cuda()},
           {"has_torch", recipe.links_torch},
-          {"gpus", gpus},
+          {"gpus", describe_gpus(inputs.gpus)},
+          {"known_gpus", known_gpus},
+          {"force_gpus", recipe.force_gpus},
+          {"cuda", inputs.toolkit->cuda.version()},
+          {"is_clone", recipe.source.kind == Source::Kind::git},
+          {"optional_files", recipe.optional_files},
           {"jobs", jobs},
           {"memory_per_job_mb", recipe.memory_per_job_mb},
           {"cxx_standard", standard ? Json(*standard) : Json()},
-          {"use_cache", request.use_cache},
-          {"unity_build", request.use_cache && recipe.join_files},
+          {"shortcuts", shortcuts_of(request)},
           {"pythons_left", request.pythons_left}};
 }
 
 std::variant<Compiled, MissingRequirements> compile(StepContext& context, const BuildRequest& request,
                                                     const FetchedSource& source, const Toolchain& toolchain) {
   // Per package, since a package's code can write to it.
-  const Path objects = context.cache / "objects" / request.inputs.cell.package.str();
+  const bool shares = !shortcuts_of(request).empty();
+  const Path objects =
+      (shares ? context.cache : context.scratch) / "objects" / request.inputs.cell.package.str();
   make_step_folder(objects.parent_path());
-  context.leases->add(objects);
+  if (shares) context.leases->add(objects);
   make_step_folder(objects);
 
   Step step{
@@ -60,16 +95,14 @@ std::variant<Compiled, MissingRequirements> compile(StepContext& context, const 
   const Json result = run_step(context, step, describe_build(request, source, toolchain.compilers_id));
   if (result.contains("error") && result.contains("missing"))
     return MissingRequirements{result.at("missing").get<Strings>()};
+  if (const Strings lost = lines_of(result, "lost"); result.contains("error") && !lost.empty()) {
+    throw Error(
+        result.value("error", ""),
+        fmt::format("if the wheel is right without {}, add that file to `optional_files`", lost.front()));
+  }
   require_success(result);
 
-  Compiled compiled{result.at("wheel").get<std::string>()};
-  // The package's code could have written the result, so only known names are taken from it.
-  for (const char* name :
-       {"cached", "device_code", "joined", "machine_code", "precompiled_header", "without_python"}) {
-    const int files = result.value("shortcuts", Json::object()).value(name, 0);
-    if (files > 0) compiled.shortcuts[name] = files;
-  }
-  return compiled;
+  return read_compiled(result);
 }
 
 }  // namespace wheelyard

@@ -4,6 +4,7 @@
 #include <map>
 #include <variant>
 
+#include "builder/attempt/kernels.hpp"
 #include "builder/attempt/toolchain.hpp"
 
 namespace wheelyard {
@@ -11,6 +12,8 @@ namespace wheelyard {
 struct Compiled {
   Path wheel;
   std::map<std::string, int> shortcuts;  // as in AttemptReport
+  Strings notes;                         // on what the yard changed in the build, and what failed in it
+  SourceSurvey survey;
 };
 
 // The build backend asks for these packages, and the toolchain lacks them. Nothing was compiled.

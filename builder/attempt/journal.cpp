@@ -102,7 +102,10 @@ Diagnosis Journal::diagnose(const Error& error) {
   const auto* known = dynamic_cast<const Diagnosed*>(&error);
   Diagnosis diagnosis =
       known != nullptr ? describe_cause(known->cause(), {error.what()}, Audience::yard) : found_;
-  if (diagnosis.cause != kUnknownCause) return diagnosis;
+  if (diagnosis.cause != kUnknownCause) {
+    if (!error.hint().empty()) diagnosis.remedy += " Otherwise, " + error.hint() + ".";
+    return diagnosis;
+  }
   if (diagnosis.evidence.empty() || !error.hint().empty()) {
     diagnosis.summary = error.what();
     diagnosis.evidence = {error.what()};

@@ -26,7 +26,12 @@ void require_passed(const Verdict& verdict) {
   const Check* failure = first_failure(verdict.checks);
   if (failure == nullptr) return;
   if (!failure->cause) throw Error(failure->detail);
-  throw Diagnosed(fmt::format("the {} check failed: {}", failure->name, failure->detail), *failure->cause);
+  const char* hint =
+      failure->name == Check::kLoad
+          ? "`dependencies` adds what the package imports and does not declare, and `patches` mend its code"
+          : "";
+  throw Diagnosed(fmt::format("the {} check failed: {}", failure->name, failure->detail), *failure->cause,
+                  hint);
 }
 
 class Pipeline {
@@ -44,7 +49,8 @@ class Pipeline {
       journal_.say(fmt::format("the imported wheel does not pass ({}), so the cell is built", error.what()));
     }
     try {
-      if (auto reused = request_.donor ? reuse(*request_.donor) : std::nullopt) return *std::move(reused);
+      const bool may_reuse = request_.donor && request_.takes("reused_wheel");
+      if (auto reused = may_reuse ? reuse(*request_.donor) : std::nullopt) return *std::move(reused);
     } catch (const Error& error) {
       if (is_infrastructure_error(error)) throw;
       journal_.say(fmt::format("that wheel does not pass here ({}), so the cell is built", error.what()));
@@ -60,8 +66,7 @@ class Pipeline {
     journal_.enter(Stage::verify);
     const Path wheel = copy_out(current.file);
     const WheelContents contents = read_wheel_contents(wheel, context_.scratch);
-    const bool must_cover = !contents.gpus().empty() && !inputs().default_gpus;
-    CheckedWheel checked{current.file, verify(wheel, contents, must_cover, current.origin)};
+    CheckedWheel checked{current.file, verify(wheel, contents, current.origin)};
     if (first_failure(checked.verdict.checks) != nullptr) result_.rejected = checked;
     require_passed(checked.verdict);
     return checked;
@@ -72,13 +77,16 @@ class Pipeline {
     journal_.enter(Stage::repair);
     Path wheel = copy_out(donor.file);
     WheelContents contents = read_wheel_contents(wheel, context_.scratch);
-    const auto reason = reason_to_reuse(inputs(), donor.cell, torch_use(contents));
+    const auto reason = reason_to_reuse(inputs(), donor.cell, torch_use(contents),
+                                        names_torch_version(wheel, donor.cell.flavour.torch));
     if (!reason) return std::nullopt;
-    CheckedWheel checked{.file = donor.file, .build_notes = {reuse_note(donor.cell, *reason)}};
+    CheckedWheel checked{.file = donor.file, .build_notes = reuse_notes(donor, *reason)};
     journal_.say(checked.build_notes.front());
-    // A wheel's name and its pin say which flavour it is for, so another flavour gets a copy.
-    if (donor.cell.flavour != cell().flavour) {
-      wheel = retag(wheel, contents);
+    // A wheel's name and its pin say which flavour it is for, so another flavour gets a copy. So does a cell
+    // whose installers would take another wheel.
+    if (donor.cell.flavour != cell().flavour ||
+        !is_chosen_rightly(contents.name, cell().python, cell().arch, request_.rivals)) {
+      wheel = retag(wheel, contents, variant_for(contents), "finished");
       contents = read_wheel_contents(wheel, context_.scratch);
       checked.file = {contents.name, file_sha256(wheel)};
       checked.built = {wheel, contents};
@@ -86,7 +94,7 @@ class Pipeline {
     }
 
     journal_.enter(Stage::verify);
-    checked.verdict = verify(wheel, contents, !contents.gpus().empty());
+    checked.verdict = verify(wheel, contents);
     require_passed(checked.verdict);
     journal_.report().shortcuts = {{"reused_wheel", 1}};
     return checked;
@@ -99,16 +107,35 @@ class Pipeline {
     const auto [toolchain, compiled] = compile_with_workarounds(source);
 
     journal_.enter(Stage::repair);
-    const Path wheel = finish_wheel(toolchain, compiled);
-    const WheelContents contents = read_wheel_contents(wheel, context_.scratch);
-    CheckedWheel checked;
-    checked.file = {contents.name, file_sha256(wheel)};
-    checked.built = {wheel, contents};
-    checked.materials = {source.sha256, toolchain.packages};
+    WheelContents contents = read_wheel_contents(compiled.wheel, context_.scratch);
+    require_own_version(contents, source);
+    CheckedWheel checked{.build_notes = compiled.notes, .materials = {source.sha256, toolchain.packages}};
+    if (auto note = require_its_kernels(inputs(), compiled.survey, contents))
+      checked.build_notes.push_back(*note);
+    const Path repaired = repair_wheel(context_, inputs(), toolchain, compiled.wheel, contents);
+    if (repaired != compiled.wheel) contents = read_wheel_contents(repaired, context_.scratch);
+    Variant variant = variant_for(contents);
+    variant.requirements = inputs().filled(inputs().recipe->dependencies);
+    const auto finish = [&](const Path& folder) {
+      const Path wheel = retag(repaired, contents, variant, folder);
+      checked.built = {wheel, read_wheel_contents(wheel, context_.scratch)};
+      checked.file = {checked.built->contents.name, file_sha256(wheel)};
+    };
+    finish("finished");
 
     journal_.enter(Stage::verify);
-    checked.verdict = verify(wheel, contents, source.has_cuda_files || !contents.gpus().empty());
+    checked.verdict = verify(checked.built->path, checked.built->contents);
     require_passed(checked.verdict);
+    // It passed with these packages, so requiring them changes nothing that was checked.
+    if (const Strings& undeclared = checked.verdict.undeclared; !undeclared.empty()) {
+      std::erase(checked.verdict.notes, undeclared_note(undeclared));
+      append(variant.requirements, undeclared);
+      finish("amended");
+    }
+    if (!variant.requirements.empty())
+      checked.build_notes.push_back("the yard added to its requirements: " +
+                                    join(variant.requirements, ", "));
+    for (const std::string& note : checked.build_notes) journal_.say("note: " + note);
     return checked;
   }
 
@@ -126,7 +153,7 @@ class Pipeline {
     throw Blocked("the git ref has only now been resolved", "build it again");
   }
 
-  std::pair<Toolchain, Path> compile_with_workarounds(FetchedSource source) {
+  std::pair<Toolchain, Compiled> compile_with_workarounds(FetchedSource source) {
     AttemptReport& report = journal_.report();
     for (bool has_asked_backend = false;; journal_.enter(Stage::fetch)) {
       report.workarounds = request_.workarounds;
@@ -138,7 +165,7 @@ class Pipeline {
         const auto answer = compile(context_, request_, source, toolchain);
         if (const auto* compiled = std::get_if<Compiled>(&answer)) {
           report.shortcuts = compiled->shortcuts;
-          return {std::move(toolchain), compiled->wheel};
+          return {std::move(toolchain), *compiled};
         }
         const Strings& missing = std::get<MissingRequirements>(answer).requirements;
         if (std::exchange(has_asked_backend, true)) {
@@ -158,21 +185,26 @@ class Pipeline {
     }
   }
 
-  Path finish_wheel(const Toolchain& toolchain, const Path& compiled) {
-    WheelContents contents = read_wheel_contents(compiled, context_.scratch);
-    if (contents.name.package != cell().package || contents.version.without_local() != cell().version) {
-      throw Error(fmt::format("the source built {} {}, not {} {}", contents.name.package.str(),
-                              contents.version.str(), cell().package.str(), cell().version.str()),
-                  "correct `name` and `versions` in the matrix");
-    }
-    const Path repaired = repair_wheel(context_, toolchain, compiled, contents);
-    if (repaired != compiled) contents = read_wheel_contents(repaired, context_.scratch);
-    return retag(repaired, contents);
+  void require_own_version(const WheelContents& contents, const FetchedSource& source) {
+    if (contents.name.package == cell().package && contents.version.without_local() == cell().version) return;
+    const bool is_clone = inputs().recipe->source.kind == Source::Kind::git;
+    if (is_clone) forget_source(source);
+    throw Error(fmt::format("the source built {} {}, not {} {}", contents.name.package.str(),
+                            contents.version.str(), cell().package.str(), cell().version.str()),
+                std::string("correct `name` and `versions` in the matrix") +
+                    (is_clone ? "; a version from git needs its tag" : ""));
   }
 
-  Path retag(const Path& wheel, const WheelContents& contents) {
-    return retag_wheel(wheel, contents, Variant::of(*inputs().torch, host_.next_build_number()),
-                       empty_folder("finished"));
+  Variant variant_for(const WheelContents& contents) {
+    Variant variant = Variant::of(*inputs().torch, host_.next_build_number());
+    variant.name = truthful_name(retagged_name(contents, variant), contents, cell().python, cell().arch,
+                                 request_.rivals);
+    variant.needs_torch = borrows_from_torch(contents);
+    return variant;
+  }
+
+  Path retag(const Path& wheel, const WheelContents& contents, const Variant& variant, const Path& folder) {
+    return retag_wheel(wheel, contents, variant, empty_folder(folder));
   }
 
   Path empty_folder(const Path& name) {
@@ -181,13 +213,15 @@ class Pipeline {
     return context_.scratch / name;
   }
 
-  Verdict verify(const Path& wheel, const WheelContents& contents, bool must_cover_gpus,
-                 WheelOrigin origin = WheelOrigin::built) {
+  Verdict verify(const Path& wheel, const WheelContents& contents, WheelOrigin origin = WheelOrigin::built) {
+    const bool must_cover_gpus =
+        !contents.gpus().empty() && (origin == WheelOrigin::built || !inputs().default_gpus);
     const VerifyRequest request{inputs(), origin, must_cover_gpus ? inputs().gpus : std::vector<Gpu>()};
     Verdict verdict = verify_wheel(context_, request, wheel, contents);
     for (const Check& check : verdict.checks) {
       journal_.say(fmt::format("check {} {}: {}", check.name, to_string(check.result), check.detail));
     }
+    for (const std::string& note : verdict.notes) journal_.say("note: " + note);
     return verdict;
   }
 
@@ -251,7 +285,8 @@ void fetch_all(const BuildInputs& inputs, const BuildSite& site, const std::func
   const FetchedSource source = fetch_source(context, inputs);
   prepare_toolchain(context, {inputs}, source);
   // The wheel will have the last word on what it requires, and nearly always says what its source does.
-  const Strings of_recipe = inputs.filled(inputs.recipe->verify_requirements);
+  Strings of_recipe = inputs.filled(inputs.recipe->verify_requirements);
+  append(of_recipe, inputs.filled(inputs.recipe->dependencies));
   assemble(context, verify_layer(base_layer(inputs), source.requirements, of_recipe));
 }
 

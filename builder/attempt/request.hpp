@@ -8,6 +8,7 @@
 #include "builder/cache/leases.hpp"
 #include "core/documents/provenance.hpp"
 #include "wheel/contents.hpp"
+#include "wheel/tags.hpp"
 
 namespace wheelyard {
 
@@ -16,6 +17,7 @@ struct PublishedWheel {
   WheelFile file;
   Cell cell;
   WheelOrigin origin = WheelOrigin::built;
+  Strings build_notes;
 };
 
 struct BuildRequest {
@@ -26,7 +28,11 @@ struct BuildRequest {
   Workarounds workarounds;  // that worked for its siblings
   std::optional<PublishedWheel> current;  // the cell's own, which is only verified again
   std::optional<PublishedWheel> donor;    // another cell's, which is taken if it fits
+  std::vector<Rival> rivals;
 
+  bool takes(std::string_view shortcut) const {
+    return use_cache && std::ranges::count(inputs.recipe->shortcuts_off, shortcut) == 0;
+  }
   int job_count() const { return std::min(jobs, workarounds.jobs.value_or(jobs)); }
 };
 
@@ -42,6 +48,7 @@ struct CheckedWheel {
   Strings build_notes;
   std::optional<BuiltFile> built;  // none for a wheel that the request named
   Materials materials;
+  int build_rules = kBuildRules;  // of the builder, which may be a pod from before an upgrade
 };
 
 struct BuildResult {

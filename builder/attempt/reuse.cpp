@@ -4,9 +4,15 @@
 
 #include "base/enum_names.hpp"
 #include "core/torch/compatibility.hpp"
+#include "wheel/archive/archive.hpp"
 #include "wheel/binary/symbols.hpp"
 
 namespace wheelyard {
+
+bool is_forwards(const Cell& built, const Cell& wanted) {
+  return built.python.minor <= wanted.python.minor && built.flavour.torch <= wanted.flavour.torch &&
+         cuda_allows(built.flavour.cuda, wanted.flavour.cuda);
+}
 
 TorchUse torch_use(const WheelContents& contents) {
   TorchUse use = contents.links_torch() ? TorchUse::stable_abi : TorchUse::none;
@@ -21,25 +27,41 @@ TorchUse torch_use(const WheelContents& contents) {
   return use;
 }
 
-std::optional<ReuseReason> reason_to_reuse(const BuildInputs& inputs, const Cell& donor, TorchUse use) {
+bool names_torch_version(const Path& wheel, const Version& torch) {
+  constexpr std::int64_t kLargestText = 1 << 20;
+  const ArchiveReader archive(wheel);
+  return std::ranges::any_of(archive.members(), [&](const Member& member) {
+    if (member.size > kLargestText || contains(member.path, ".dist-info/")) return false;
+    const std::string text = archive.read(member, kLargestText);
+    return !text.starts_with("\177ELF") && contains(text, torch.str());
+  });
+}
+
+std::optional<ReuseReason> reason_to_reuse(const BuildInputs& inputs, const Cell& donor, TorchUse use,
+                                           bool names_its_torch) {
   const Flavour& built = donor.flavour;
   const Flavour& wanted = inputs.cell.flavour;
+  if (!is_forwards(donor, inputs.cell)) return std::nullopt;
   // Whatever the wheel's tags say, torch's own bindings are for one Python.
   if (use == TorchUse::python_api && donor.python != inputs.cell.python) return std::nullopt;
   if (built == wanted) return ReuseReason::any_python;
-  if (!cuda_allows(built.cuda, wanted.cuda)) return std::nullopt;
-  if (use == TorchUse::none) return ReuseReason::no_torch;
-  if (use == TorchUse::stable_abi && built.torch <= wanted.torch) return ReuseReason::stable_abi;
-  if (is_patch_of(built, wanted)) return ReuseReason::patch_release;
+  if (!inputs.recipe->links_torch && use == TorchUse::none) return ReuseReason::no_torch;
+  // A build that had torch may have made choices by its version.
+  if (!names_its_torch && use == TorchUse::stable_abi) return ReuseReason::stable_abi;
+  if (!names_its_torch && is_patch_of(built, wanted)) return ReuseReason::patch_release;
   if (inputs.recipe->reuse_across_torch) return ReuseReason::allowed;
   return std::nullopt;
 }
 
-std::string reuse_note(const Cell& donor, ReuseReason reason) {
+Strings reuse_notes(const PublishedWheel& donor, ReuseReason reason) {
+  const std::string start = "it is the build of ";
   constexpr std::array<std::string_view, 5> kReasons{
       "it is not tied to one Python", "it links no torch", "it uses torch's stable ABI alone",
       "that is a patch release of the same torch", "the matrix says reuse_across_torch"};
-  return "it is the build of " + donor.str() + ", since " + enum_name(kReasons, reason);
+  Strings notes{start + donor.cell.str() + ", since " + enum_name(kReasons, reason)};
+  std::ranges::copy_if(donor.build_notes, std::back_inserter(notes),
+                       [&](const std::string& note) { return !note.starts_with(start); });
+  return notes;
 }
 
 }  // namespace wheelyard

@@ -1,21 +1,30 @@
-// Whether another cell's wheel may serve this one, so that nothing is compiled. Pure: the gate has the last
-// word, in this cell's own Python and torch.
+// Whether another cell's wheel may serve this one, so that nothing is compiled. The gate has the last word,
+// in this cell's own Python and torch.
 #pragma once
 
 #include <optional>
 
+#include "builder/attempt/request.hpp"
 #include "core/plan/build_inputs.hpp"
 #include "wheel/contents.hpp"
 
 namespace wheelyard {
+
+// Headers give code for their own release and for later ones, so a wheel is never taken backwards.
+bool is_forwards(const Cell& built, const Cell& wanted);
 
 // What a wheel's binaries need of torch.
 enum class TorchUse { none, stable_abi, cxx_api, python_api };
 TorchUse torch_use(const WheelContents& contents);
 
 enum class ReuseReason { any_python, no_torch, stable_abi, patch_release, allowed };
-// None if the donor's wheel may not serve the cell.
-std::optional<ReuseReason> reason_to_reuse(const BuildInputs& inputs, const Cell& donor, TorchUse use);
-std::string reuse_note(const Cell& donor, ReuseReason reason);
+// Whether one of its text files holds this version of torch, as when setup.py wrote it there.
+bool names_torch_version(const Path& wheel, const Version& torch);
+
+// None if the donor's wheel may not serve the cell. Pure.
+std::optional<ReuseReason> reason_to_reuse(const BuildInputs& inputs, const Cell& donor, TorchUse use,
+                                           bool names_its_torch = false);
+// The reason, and then the notes on the donor's build.
+Strings reuse_notes(const PublishedWheel& donor, ReuseReason reason);
 
 }  // namespace wheelyard

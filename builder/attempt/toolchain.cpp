@@ -79,6 +79,7 @@ Toolchain prepare_toolchain(StepContext& context, const BuildRequest& request, c
 
   const Layer base = base_layer(inputs);
   Strings dependencies = unpinned_from_torch(source.requirements);
+  append(dependencies, inputs.filled(inputs.recipe->dependencies));
   append(dependencies, inputs.filled(inputs.recipe->verify_requirements));
   if (!dependencies.empty()) require_resolvable(context, with_packages(base, dependencies));
   add(build_python(request, source, base),
@@ -88,7 +89,7 @@ Toolchain prepare_toolchain(StepContext& context, const BuildRequest& request, c
   std::string compilers = add(compiler_layer(gcc_for(inputs), cell.arch),
                               {{"gxx_impl_linux-64", "gcc"}, {"gxx_impl_linux-aarch64", "gcc"}});
   if (inputs.has_cuda()) compilers += add(cuda_layer(inputs.toolkit->cuda), {{"cuda-nvcc-impl", "nvcc"}});
-  toolchain.compilers_id = sha256_hex(compilers);
+  toolchain.compilers_id = sha256_hex(compilers + std::to_string(kBuildRules));
 
   const Strings& system = inputs.recipe->system;
   if (!system.empty()) add(system_layer(system, cell.arch), {});

@@ -11,7 +11,7 @@ namespace wheelyard {
 struct Toolchain {
   std::vector<Mount> mounts;
   Environment versions;      // for the record: nvcc, gcc, python, torch, setuptools
-  std::string compilers_id;  // changes whenever a compiler does
+  std::string compilers_id;  // changes with a compiler, and with kBuildRules
   std::vector<ToolchainPackage> packages;
 };
 

@@ -48,4 +48,11 @@ Verdict Verifier::verify(const Path& wheel, const WheelContents& contents, const
   }
 }
 
+Comparison Verifier::compare(const BuildRequest& request, const Path& wheel, const Limits& limits) try {
+  return compare_with_plain_build(request, wheel, {*state_->sandbox, state_->cache, state_->scratch, limits},
+                                  [this] { return state_->reporter.should_stop(); });
+} catch (const Stopped&) {
+  throw Error("the comparison was stopped");
+}
+
 }  // namespace wheelyard

@@ -1,9 +1,10 @@
-// Verification on its own, for wheels that were built elsewhere.
+// Verification outside an attempt: of wheels that were built elsewhere, and against a plain build.
 #pragma once
 
 #include <functional>
 #include <memory>
 
+#include "builder/attempt/compare.hpp"
 #include "builder/attempt/verify.hpp"
 #include "builder/sandbox/choice.hpp"
 #include "core/state/checks.hpp"
@@ -21,6 +22,9 @@ class Verifier {
   // Runs the gate against the cell's real torch, then installs the wheel there and loads its modules.
   // Throws Error if that torch cannot be had.
   Verdict verify(const Path& wheel, const WheelContents& contents, const VerifyRequest& request);
+
+  // As `compare_with_plain_build`.
+  Comparison compare(const BuildRequest& request, const Path& wheel, const Limits& limits);
 
  private:
   struct State;

@@ -8,7 +8,8 @@
 #include "builder/attempt/requirements.hpp"
 #include "builder/host/step_user.hpp"
 #include "builder/toolchain/assemble.hpp"
-#include "wheel/binary/sonames.hpp"
+#include "wheel/archive/layout.hpp"
+#include "wheel/gate/coverage.hpp"
 #include "wheel/gate/gate.hpp"
 #include "wheel/libraries.hpp"
 
@@ -18,11 +19,8 @@ namespace {
 constexpr int kManylinuxGlibc = 28;
 
 bool uses_torch(const BuildInputs& inputs, const WheelContents& contents) {
-  const auto comes_with_torch = [](const std::string& soname) {
-    return library_owner(soname) == LibraryOwner::cuda;
-  };
   return inputs.recipe->links_torch || contents.links_torch() || requires_torch(contents.requires_dist) ||
-         std::ranges::any_of(outside_libraries(contents), comes_with_torch);
+         !cuda_libraries(contents).empty();
 }
 
 Layer clean_python(const BuildInputs& inputs, const WheelContents& contents) {
@@ -60,10 +58,16 @@ Json load_request(const BuildInputs& inputs, const WheelContents& contents) {
     const bool is_needed = std::ranges::any_of(contents.binaries, [&](const Binary& other) {
       return std::ranges::count(other.needed, binary.file_name()) > 0;
     });
-    if (binary.is_library && !is_needed)
-      binaries.push_back({{"path", binary.path}, {"module", binary.module}});
+    const auto installed = site_path(binary.path);
+    if (binary.is_library && !is_needed && installed)
+      binaries.push_back({{"path", binary.path}, {"module", binary.module}, {"installed", *installed}});
   }
-  return {{"torch", uses_torch(inputs, contents)},
+  Strings granted = inputs.filled(inputs.recipe->verify_requirements);
+  if (contents.links_torch()) granted.emplace_back("torch");
+  return {{"package", contents.name.package.str()},
+          {"granted", granted},
+          {"build_folder", path_of(Place::work) + "/"},
+          {"torch", contents.links_torch() || requires_torch(contents.requires_dist)},
           {"preload", inputs.recipe->preload},
           {"imports", inputs.recipe->imports},
 
@@ -94,20 +98,26 @@ void run_in_sandbox(StepContext& context, const BuildInputs& inputs, const Path&
 
   Json load = load_request(inputs, contents);
   const bool with_stub = !gpu && needs_driver_stub(inputs, contents);
-  load["driver_stub"] = with_stub;
+  load["driver_stub"] = with_stub ? path_of(Place::cuda) + "/libcuda.so" : "";
   if (with_stub) mounts.push_back(driver_stubs(context, inputs.cell.flavour.cuda));
   give_to_steps(wheel.parent_path());
   mounts.push_back({wheel.parent_path(), Place::source});
   const Json result = run_step(context, {.program = "verify.py", .mounts = mounts, .gpu = gpu.has_value()},
-                               {{"wheel", wheel.filename().string()}, {"load", load}, {"tests", tests}});
+                               {{"wheel", wheel.filename().string()},
+                                {"load", load},
+                                {"tests", tests},
+                                {"gpus", describe_gpus(inputs.gpus)},
+                                {"cuda", inputs.cell.flavour.cuda.version()}});
 
   std::vector<Check> checks{
-      {Check::kLoad, Check::Result::passed, "pip installs it, and its compiled modules load"}};
+      {Check::kLoad, Check::Result::passed, "pip installs it, it imports, and its compiled modules load"}};
   for (const Strings& test : tests) checks.push_back({test[0], Check::Result::passed, "it exits with 0"});
   if (gpu) checks.back().device = gpu->str();
   if (result.contains("error")) {
     // The step stops at its first failure, which may come before any of these.
     Check failure{result.value("stage", Check::kLoad), Check::Result::failed, result.value("error", "")};
+    // The log would be taken for that of a build which lacks a module.
+    if (result.contains("missing_module")) failure.cause = kUnknownCause;
     const auto reached = std::ranges::find(checks, failure.name, &Check::name);
     if (reached != checks.end()) failure.device = reached->device;
     checks.erase(reached == checks.end() ? checks.begin() : reached, checks.end());
@@ -115,15 +125,21 @@ void run_in_sandbox(StepContext& context, const BuildInputs& inputs, const Path&
   }
   std::ranges::copy(checks, std::back_inserter(verdict.checks));
   std::ranges::copy(not_run.checks, std::back_inserter(verdict.checks));
-  verdict.notes = not_run.notes;
+  append(verdict.notes, not_run.notes);
   if (result.contains("error")) return;
-  for (const std::string& name : result.value("unimported", Strings())) {
-    verdict.notes.push_back(name + " needs a GPU driver, so it was not imported");
+  append(verdict.notes, lines_of(result, "notes"));
+  for (const std::string& name : lines_of(result, "undeclared")) {
+    if (const auto package = PackageName::parse(name)) verdict.undeclared.push_back(package->str());
   }
+  if (!verdict.undeclared.empty()) verdict.notes.push_back(undeclared_note(verdict.undeclared));
   if (inputs.cell.arch != host_arch()) verdict.notes.emplace_back("it was loaded under qemu");
 }
 
 }  // namespace
+
+std::string undeclared_note(const Strings& packages) {
+  return fmt::format("it imports {}, which it does not require", join(packages, ", "));
+}
 
 Layer verify_layer(const Layer& base, const Strings& declared, const Strings& of_recipe) {
   Strings requirements = other_than_torch(declared);
@@ -145,9 +161,11 @@ Verdict verify_wheel(StepContext& context, const VerifyRequest& request, const P
                         .site_packages = std::filesystem::canonical(python.mounts.front().host / "site"),
                         .glibc = is_foreign ? std::nullopt : std::optional(kManylinuxGlibc),
                         .is_foreign = is_foreign,
+                        .was_watched = !is_foreign,
                         .scratch = context.scratch};
   Verdict verdict{.checks = run_gate(contents, rules)};
   if (first_failure(verdict.checks) == nullptr) {
+    verdict.notes = coverage_notes(contents, request.gpus, inputs.cell.flavour.cuda);
     run_in_sandbox(context, inputs, wheel, contents, python.mounts, verdict);
   }
   return verdict;

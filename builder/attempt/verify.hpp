@@ -14,6 +14,9 @@ struct VerifyRequest {
   std::vector<Gpu> gpus;  // that its device code must cover
 };
 
+// Among a verdict's notes, if it has any `undeclared`.
+std::string undeclared_note(const Strings& packages);
+
 // The Python that a wheel is installed in: `base`, with what the package and its recipe require.
 Layer verify_layer(const Layer& base, const Strings& declared, const Strings& of_recipe);
 

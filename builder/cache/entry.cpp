@@ -81,6 +81,10 @@ void wait_for_turn(const std::function<bool()>& try_lock, Reporter& reporter) {
   }
 }
 
+void discard_entry(const Path& folder) {
+  fs::remove(folder / "facts.json");
+}
+
 Json make_once(const CacheEntry& entry, CacheLeases& leases, Reporter& reporter) {
   make_step_folder(entry.folder.parent_path());
   const bool is_checked = !leases.add(entry.folder);
@@ -94,7 +98,7 @@ Json make_once(const CacheEntry& entry, CacheLeases& leases, Reporter& reporter)
     if (!damage) return facts_of(entry.folder);
     reporter.say(fmt::format("{} in the cache is damaged at {}, and is made again",
                              entry.folder.filename().string(), quote(*damage)));
-    fs::remove(entry.folder / "facts.json");  // should this fail from here on, nobody takes it for whole
+    discard_entry(entry.folder);  // should this fail from here on, nobody takes it for whole
     if (entry.on_damage) entry.on_damage();
   }
   return make_whole(entry);

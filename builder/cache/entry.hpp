@@ -22,6 +22,9 @@ struct CacheEntry {
 // it. Different entries are made at the same time.
 Json make_once(const CacheEntry& entry, CacheLeases& leases, Reporter& reporter);
 
+// Its files stay for those who use them now, and nobody else takes it for whole.
+void discard_entry(const Path& folder);
+
 // Calls `try_lock` until it succeeds. Throws Stopped.
 void wait_for_turn(const std::function<bool()>& try_lock, Reporter& reporter);
 

@@ -20,7 +20,8 @@ class Blocked : public Error {
 // A failure whose cause, an id of data/causes.yaml, is known without reading the log.
 class Diagnosed : public Error {
  public:
-  Diagnosed(const std::string& message, std::string cause) : Error(message), cause_(std::move(cause)) {}
+  Diagnosed(const std::string& message, std::string cause, std::string hint = {})
+      : Error(message, std::move(hint)), cause_(std::move(cause)) {}
   const std::string& cause() const { return cause_; }
 
  private:

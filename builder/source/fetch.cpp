@@ -25,10 +25,12 @@ Json request_for(const BuildInputs& inputs) {
   for (const Patch& patch : inputs.recipe->patches)
     patches.push_back({{"name", patch.name}, {"text", patch.text}});
   const std::string release = inputs.cell.package.str() + "==" + inputs.cell.version.str();
-  return {{"release", source.kind == Source::Kind::index ? release : ""},
-          {"sha256", source.sha256},
-          {"subdir", source.subdir},
-          {"patches", patches}};
+  Json request = {{"release", source.kind == Source::Kind::index ? release : ""},
+                  {"sha256", source.sha256},
+                  {"subdir", source.subdir},
+                  {"patches", patches}};
+  if (source.kind == Source::Kind::git) request["is_clone"] = true;
+  return request;
 }
 
 Json fill(StepContext& context, const BuildInputs& inputs, const Path& staging) {
@@ -71,11 +73,6 @@ void require_same_project(const Json& facts, const Cell& cell) {
               "correct `name` and `versions` in the matrix");
 }
 
-bool is_own_cuda_file(const std::string& path) {
-  static const RE2 not_built("(^|/)(tests?|examples?|samples|benchmarks?|docs?|third_?party|3rdparty)/");
-  return path.ends_with(".cu") && !RE2::PartialMatch(path, not_built);
-}
-
 }  // namespace
 
 FetchedSource fetch_source(StepContext& context, const BuildInputs& inputs) {
@@ -103,8 +100,11 @@ FetchedSource fetch_source(StepContext& context, const BuildInputs& inputs) {
           .backend = facts.at("backend").get<std::string>(),
           .backend_path = facts.at("backend_path").get<Strings>(),
           .build_requirements = facts.at("build_requires").get<Strings>(),
-          .requirements = facts.at("requires").get<Strings>(),
-          .has_cuda_files = std::ranges::any_of(files, is_own_cuda_file)};
+          .requirements = facts.at("requires").get<Strings>()};
+}
+
+void forget_source(const FetchedSource& source) {
+  discard_entry(source.folder);
 }
 
 }  // namespace wheelyard

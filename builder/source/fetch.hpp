@@ -12,11 +12,13 @@ struct FetchedSource {
   Strings backend_path;
   Strings build_requirements;
   Strings requirements;
-  bool has_cuda_files = false;
 };
 
 // Runs nothing of the source. Throws Error if it is not the cell's package and version, or lacks the files
 // that the recipe expects.
 FetchedSource fetch_source(StepContext& context, const BuildInputs& inputs);
+
+// Makes the next build fetch it again.
+void forget_source(const FetchedSource& source);
 
 }  // namespace wheelyard

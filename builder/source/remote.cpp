@@ -26,20 +26,26 @@ std::string output_or_throw(const ProcessExit& exit, const std::string& doing, c
 }
 
 ProcessExit git(Strings arguments, std::chrono::seconds limit, const std::function<bool()>& should_stop) {
-  arguments.insert(arguments.begin(), {"git", "-c", "core.hooksPath=/dev/null", "-c", "core.autocrlf=false"});
+  arguments.insert(arguments.begin(), {"git", "-c", "core.hooksPath=/dev/null", "-c", "core.autocrlf=false",
+                                       "-c", "maintenance.auto=false"});
   return run_process({arguments, {{"GIT_TERMINAL_PROMPT", "0"}, {"LC_ALL", "C"}}, limit, should_stop});
 }
 
 const char* const kGitHint = "check `source`, and that `git ls-remote` works for it on this machine";
 
-void remove_git_files(const Path& folder) {
-  std::vector<Path> found;
-  for (fs::recursive_directory_iterator it(folder), end; it != end; ++it) {
-    if (it->path().filename() != ".git") continue;
-    found.push_back(it->path());
-    it.disable_recursion_pending();
+// A submodule's records are within its parent's.
+void remove_credentials(const Path& git_folder) {
+  constexpr std::int64_t kLargestConfig = 16 << 20;
+  std::vector<Path> repositories;
+  for (const fs::directory_entry& entry : fs::recursive_directory_iterator(git_folder)) {
+    const Path folder = entry.path().parent_path();
+    if (entry.path().filename() == "HEAD" && fs::is_regular_file(folder / "config"))
+      repositories.push_back(folder);
   }
-  for (const Path& path : found) remove_tree(path);
+  for (const Path& folder : repositories) {
+    write_file(folder / "config", without_credentials(read_file(folder / "config", kLargestConfig)));
+    for (const char* name : {"FETCH_HEAD", "logs", "hooks"}) remove_tree(folder / name);
+  }
 }
 
 }  // namespace
@@ -92,13 +98,13 @@ void check_out(const Source& source, const std::string& commit, const Path& to,
   fs::create_directories(to);
   require({"init", "--quiet"});
   require({"remote", "add", "--", "origin", source.location});
-  // Not every server hands out one commit alone.
-  if (run({"fetch", "--quiet", "--depth=1", "origin", commit}).status != 0) {
+  // Not every server hands out a commit by its name.
+  if (run({"fetch", "--quiet", "--tags", "--filter=blob:none", "origin", commit}).status != 0) {
     require({"fetch", "--quiet", "--tags", "origin"});
   }
   require({"checkout", "--quiet", "--detach", commit});
   require({"submodule", "update", "--quiet", "--init", "--recursive"});
-  remove_git_files(to);  // they hold the URL's credentials, and make some builds try to fetch
+  remove_credentials(to / ".git");
 }
 
 }  // namespace wheelyard

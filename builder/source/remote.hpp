@@ -16,7 +16,8 @@ Version latest_release(const PackageName& package, const std::function<bool()>& 
 // The commit that the source's ref names now.
 std::string resolve_ref(const Source& source, const std::function<bool()>& should_stop);
 
-// Writes the files of a commit and of its submodules to a new folder, without .git.
+// Clones a commit and its submodules into a new folder, with the history and the tags from which builds take
+// their versions, and without the credentials in any URL.
 void check_out(const Source& source, const std::string& commit, const Path& to,
                const std::function<bool()>& should_stop);
 

@@ -57,9 +57,8 @@ Json parse_result(const std::string& text) {
     if (!number.is_number() || number < 0 || number > std::int64_t{1} << 48) return {};
   }
   // These two end up on a terminal.
-  static const RE2 control(R"([\x00-\x1f\x7f])");
   for (const char* name : {"error", "stage"}) {
-    if (result.contains(name)) RE2::GlobalReplace(&result.at(name).get_ref<std::string&>(), control, " ");
+    if (result.contains(name)) result[name] = one_line(result.at(name).get<std::string>());
   }
   return result;
 }
@@ -159,6 +158,29 @@ Json run_step(StepContext& context, const Step& step, Json request) {
                     kOutOfMemory);
   }
   return result;
+}
+
+std::string one_line(std::string text) {
+  constexpr size_t kLongest = 2000;
+  text.resize(std::min(text.size(), kLongest));
+  std::ranges::replace_if(text, [](unsigned char c) { return c < ' ' || c == 0x7F; }, ' ');
+  return text;
+}
+
+Strings lines_of(const Json& result, const char* key) {
+  constexpr size_t kMost = 250;
+  Strings lines = result.value(key, Strings());
+  lines.resize(std::min(lines.size(), kMost));
+  std::ranges::transform(lines, lines.begin(), one_line);
+  return lines;
+}
+
+Json describe_gpus(const std::vector<Gpu>& gpus) {
+  Json described = Json::array();
+  for (const Gpu& gpu : gpus)
+    described.push_back(
+        {{"code", gpu.code()}, {"version", Gpu{gpu.number, gpu.suffix}.str()}, {"ptx", gpu.ptx}});
+  return described;
 }
 
 void require_fetched(const Json& result) {

@@ -31,6 +31,13 @@ struct Step {
 // work, the result has "error" and "output". Throws if it was stopped or did not end by itself.
 Json run_step(StepContext& context, const Step& step, Json request);
 
+// A package's code may have written a result's texts, so these shorten them and take out control characters.
+std::string one_line(std::string text);
+Strings lines_of(const Json& result, const char* key);
+
+// As steps take them.
+Json describe_gpus(const std::vector<Gpu>& gpus);
+
 // For a step that fetches: throws Fault if the network failed it, and Error for any other failure.
 void require_fetched(const Json& result);
 // Throws Error if the step failed.

@@ -12,6 +12,7 @@ namespace {
 
 // Raise this when steps lays a layer out differently, so that old ones are not used.
 constexpr int kLayout = 2;
+constexpr int kBaselineLayout = 1;  // the same, for steps/baseline.py alone
 
 std::string conda_platform(Arch arch) {
   return arch == Arch::x86_64 ? "linux-64" : "linux-aarch64";
@@ -67,6 +68,7 @@ std::string Layer::folder_name() const {
   identity.erase("precompile");
   identity["base"] = base ? base->folder_name() : "";
   identity["layout"] = kLayout;
+  if (!triplet.empty()) identity["baseline_layout"] = kBaselineLayout;
   return title + "-" + sha256_hex(dump(identity)).substr(0, 12);
 }
 

@@ -78,9 +78,11 @@ TRAVELS_WHOLE(PodNeeds, arch, gpu, cores, memory_mb)
 TRAVELS_WHOLE(Bounds, time_limit_minutes, disk_limit_mb, cache_bytes)
 TRAVELS_WHOLE(Terms, needs, killed_at_mb, bounds, use_cache)
 TRAVELS_WHOLE(Source, kind, location, ref, subdir, sha256)
-TRAVELS_WHOLE(Recipe, torch, unbuildable, needs_cuda, links_torch, join_files, env, cuda_env, requirements,
-              system, sources, memory_per_job_mb, cpu_minutes, modules, verify_requirements, preload, imports,
-              gpu_test, shipped_digest, source, patches, literal_env, gcc, reuse_across_torch, test)
+TRAVELS_WHOLE(Recipe, torch, unbuildable, needs_cuda, links_torch, join_files, force_gpus, device_code,
+              optional_files, dependencies, env, cuda_env, requirements, system, sources, memory_per_job_mb,
+              cpu_minutes, modules, verify_requirements, preload, imports, gpu_test, shipped_digest, source,
+              patches, literal_env, gcc, reuse_across_torch, test, shortcuts_off)
+TRAVELS_WHOLE(Rival, name, python, is_current)
 TRAVELS_WHOLE(OwnWheel, file, digest)
 TRAVELS_WHOLE(TorchOrigin, kind, index, wheels)
 TRAVELS_WHOLE(TorchBuild, flavour, arch, pythons, cxx11abi, is_default, min_gcc, gpus, on_package_index,
@@ -106,6 +108,7 @@ void to_json(Json& json, const CheckedWheel& wheel) {
   json.update({{"checks", checks_view(wheel.verdict.checks)},
                {"notes", wheel.verdict.notes},
                {"build_notes", wheel.build_notes},
+               {"build_rules", wheel.build_rules},
                {"materials", wheel.materials}});
 }
 
@@ -117,6 +120,7 @@ void from_json(const Json& json, CheckedWheel& wheel) {
                              : checks_proved_by(parsed(parse_evidence, json.at("evidence")));
   wheel.verdict.notes = json.value("notes", Strings());
   wheel.build_notes = json.value("build_notes", Strings());
+  wheel.build_rules = json.value("build_rules", 0);
   wheel.materials = json.value("materials", Materials());
 }
 
@@ -153,13 +157,15 @@ WorkOrder read_order(const Json& json) {
   json.at("spec").get_to(request.inputs);
   request.jobs = order.terms.needs.cores;
   request.use_cache = order.terms.use_cache;
+  json.at("rivals").get_to(request.rivals);
   json.at("pythons_left").get_to(request.pythons_left);
   request.workarounds = Workarounds::from_ids(json.at("repairs").get<Strings>());
   for (const Json& entry : json.at("wheels")) {
     const Cell cell = entry.at("cell").get<Cell>();
     const WheelOrigin origin = entry.at("origin").get<WheelOrigin>();
     const WheelFile file = entry.get<WheelFile>();
-    (cell == request.inputs.cell ? request.current : request.donor) = {file, cell, origin};
+    (cell == request.inputs.cell ? request.current : request.donor) = {
+        file, cell, origin, entry.at("build_notes").get<Strings>()};
   }
   return order;
 }
@@ -189,7 +195,9 @@ std::string to_message(const WorkOrder& order) {
   const BuildRequest& request = order.request;
   Json wheels = Json::array();
   for (const auto& wheel : {request.current, request.donor}) {
-    if (wheel) wheels.emplace_back(wheel->file).update({{"cell", wheel->cell}, {"origin", wheel->origin}});
+    if (wheel)
+      wheels.emplace_back(wheel->file)
+          .update({{"cell", wheel->cell}, {"origin", wheel->origin}, {"build_notes", wheel->build_notes}});
   }
   Json spec = request.inputs;
   spec["cxx11abi"] = request.inputs.torch->cxx11abi;
@@ -198,6 +206,7 @@ std::string to_message(const WorkOrder& order) {
                {"terms", order.terms},
                {"repairs", request.workarounds.ids()},
                {"pythons_left", request.pythons_left},
+               {"rivals", request.rivals},
                {"least_build_number", order.least_build_number},
                {"wheels", wheels}});
 }

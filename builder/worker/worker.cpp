@@ -175,7 +175,7 @@ class Worker {
       // The same cell comes again only to be built anew, as after a yank.
       if (request.use_cache && !request.donor && own_->inputs.cell != cell &&
           tags_allow(own_->wheel.file.name, cell.python))
-        request.donor = {own_->wheel.file, own_->inputs.cell};
+        request.donor = {own_->wheel.file, own_->inputs.cell, WheelOrigin::built, own_->wheel.build_notes};
     }
     std::packaged_task<BuildResult(std::stop_token)> task([&](std::stop_token stop) {
       host.stop = std::move(stop);

@@ -11,6 +11,7 @@
 #include "cli/options/executor_options.hpp"
 #include "cli/terminal/progress.hpp"
 #include "cli/terminal/signals.hpp"
+#include "service/compare.hpp"
 #include "service/live_plan.hpp"
 #include "store/records/audit.hpp"
 #include "store/records/snapshot.hpp"
@@ -21,6 +22,8 @@ namespace {
 struct Options : CommonOptions {
   Strings selectors;
   bool retry = false;
+  bool rebuild = false;
+  bool compare = false;
   bool refresh = false;
   bool fetch_only = false;
   BuildOptions build;
@@ -76,7 +79,52 @@ int summarise(const std::vector<CellStatus>& statuses, const Plan& plan, const S
   return green == std::ssize(statuses) && !lacks_a_release ? 0 : 1;
 }
 
+// Returns whether every cell that was to be compiled again has a new wheel.
+bool report_kept_wheels(const BuildRun& run) {
+  bool all_are_new = true;
+  for (const CellStatus& status : run.statuses()) {
+    if (!run.kept_its_wheel(status)) continue;
+    all_are_new = false;
+    fmt::print("{}  keeps its old wheel{}{}\n", status.cell.str(), status.reason.empty() ? "" : ": ",
+               status.reason);
+  }
+  return all_are_new;
+}
+
+// Returns whether no cell has a difference.
+bool compare(Yard& yard, const std::shared_ptr<const Plan>& plan, const BuildRun& run,
+             const Options& options) {
+  const StopSignal signal;
+  Verifier verifier(yard.folder(), options.build.sandbox.choice(), StopSignal::has_come);
+  bool all_agree = true;
+  for (const CellStatus& status : run.statuses()) {
+    if (status.wheel != WheelState::current) continue;
+    const std::string cell = status.cell.str();
+    fmt::print("{}  building it with no shortcut, to compare\n", cell);
+    std::fflush(stdout);
+    const auto [differences, files, kernels, symbols] = compare_cell(
+        yard, take_snapshot(yard, plan), status, verifier, options.build.capacity, options.build.bounds());
+    if (differences.empty()) {
+      fmt::print("{}  no difference (files {}, kernels by target {}, symbols {})\n", cell, files, kernels,
+                 symbols);
+    } else {
+      all_agree = false;
+      fmt::print("{}  differs from the plain build:\n  {}\n", cell, join(differences, "\n  "));
+    }
+  }
+  if (!all_agree) {
+    fmt::print(
+        "`shortcuts: false` in a package's entry builds it plainly. A build that writes the time, or a "
+        "random "
+        "name, differs by itself.\n");
+  }
+  return all_agree;
+}
+
 int run_build(const Options& options) {
+  if (options.fetch_only && (options.rebuild || options.compare))
+    throw InputError("--fetch-only builds nothing, so it takes neither --rebuild nor --compare",
+                     "leave one out");
   options.build.check();
   options.executor.check();
   const Selection selection(options.selectors);
@@ -88,10 +136,13 @@ int run_build(const Options& options) {
     fetch_only(yard, *plan, options);
     return 0;
   }
-  const BuildRun run(yard, plan, options.selectors,
-                     options.retry ? std::optional(local_actor()) : std::nullopt);
+  const auto actor_if = [](bool is_asked) { return is_asked ? std::optional(local_actor()) : std::nullopt; };
+  const BuildRun run(yard, plan, options.selectors, actor_if(options.retry), actor_if(options.rebuild));
   if (run.needs_work()) see_through(yard, run, options);
-  return summarise(run.statuses(), *plan, selection);
+  const bool was_rebuilt = !options.rebuild || report_kept_wheels(run);
+  const bool agrees = !options.compare || compare(yard, plan, run, options);
+  const int status = summarise(run.statuses(), *plan, selection);
+  return was_rebuilt && agrees ? status : 1;
 }
 
 }  // namespace
@@ -103,6 +154,9 @@ Command build_command() {
       "Build the cells that are not green, and exit",
       {{"SELECTOR", &options->selectors, "Globs over NAME/VERSION/FLAVOUR/PYTHON/ARCH"},
        {"--retry", &options->retry, "Try failed and yanked cells again"},
+       {"--rebuild", &options->rebuild,
+        "Compile cells that have a wheel again; the old wheels serve until then"},
+       {"--compare", &options->compare, "Also build each cell with no shortcut, and name any difference"},
        {"--refresh", &options->refresh, "Look up git refs, `latest` and torch's newest patches again"},
        {"--fetch-only", &options->fetch_only,
         "Fill the cache with sources and toolchains, and build nothing"},

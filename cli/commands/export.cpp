@@ -5,6 +5,7 @@
 
 #include "base/error.hpp"
 #include "base/json.hpp"
+#include "base/log.hpp"
 #include "cli/commands/commands.hpp"
 #include "cli/commands/survey.hpp"
 #include "resolver/guess/release_names.hpp"
@@ -27,13 +28,23 @@ Json releases_view(const ReleaseAssets& releases) {
   return view;
 }
 
+// An export needs no matrix, so a mistake in one costs only its GPU tests.
+Plan plan_for_tests(Yard& yard, const CommonOptions& common) try {
+  return plan_if_any(common.matrix, &yard);
+} catch (const InputError& error) {
+  if (common.matrix != CommonOptions().matrix) throw;
+  log_warning(fmt::format("the export has none of the matrix's `gpu_test` commands: {}", error.what()));
+  return {};
+}
+
 int run_export(const ExportOptions& options) {
   if (options.no_releases && !options.release_name.empty()) {
     throw InputError("--no-releases takes no --release-name", "leave one out");
   }
   require_yard(options.common.data);
   Yard yard(options.common.data);
-  const auto [wheels, bytes, copied, releases] = export_site(yard, options);
+  const auto [wheels, bytes, copied, releases] =
+      export_site(yard, options, plan_for_tests(yard, options.common));
   if (options.common.json) {
     const Json view = {{"folder", options.folder.string()},
                        {"wheels", wheels},
@@ -63,6 +74,7 @@ Command export_command() {
            {"--release-name", &options->release_name,
             "The name that your setup.py guesses, with placeholders such as {cuda} and {torch_minor}"},
            {"--replace", &options->replace, "Delete wheels from DIR even if this yard never had them"},
+           options->common.matrix_argument(),
            options->common.data_argument(),
            options->common.json_argument()},
           [options] { return run_export(*options); }};

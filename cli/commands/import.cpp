@@ -6,9 +6,11 @@
 #include "base/error.hpp"
 #include "base/json.hpp"
 #include "cli/commands/commands.hpp"
+#include "cli/commands/survey.hpp"
 #include "cli/options/sandbox_options.hpp"
 #include "cli/parser/command.hpp"
 #include "cli/terminal/signals.hpp"
+#include "service/gpu_reports.hpp"
 #include "service/import_export.hpp"
 #include "service/live_plan.hpp"
 #include "store/records/audit.hpp"
@@ -54,7 +56,20 @@ void print(const ImportedWheel& imported) {
 struct Tally {
   bool json = false;
   Json results = Json::array();
+  Json receipts = Json::array();
   int status = 0;
+
+  void take(const Receipt& receipt, const GpuRun& run) {
+    receipts.push_back(receipt.view());
+    if (!receipt.why_ignored.empty()) {
+      status = std::max(
+          status, report_error(Error(
+                      fmt::format("the run of {} was ignored: {}", receipt.cell.str(), receipt.why_ignored),
+                      "import the report into the yard whose export was tested")));
+    } else if (!json) {
+      fmt::print("recorded {}  {} on {}\n", receipt.cell.str(), to_string(run.result()), run.gpu);
+    }
+  }
 
   void take(const std::string& file, const std::function<ImportedWheel()>& import) {
     if (StopSignal::has_come()) throw Error("stopped before " + file, "run the same command to go on");
@@ -72,15 +87,21 @@ struct Tally {
 int import_wheels(const ImportOptions& options) {
   Strings files;
   std::vector<std::pair<Path, std::vector<ExportedWheel>>> exports;
+  std::vector<ReportedRun> runs;
+  bool has_report = false;
   for (const std::string& path : options.wheels) {
     if (const auto folder = export_folder(path)) {
       exports.emplace_back(*folder, wheels_of_export(*folder));
+    } else if (lower(path).ends_with(".json") || (options.torch.empty() && !contains(lower(path), ".whl"))) {
+      std::ranges::copy(parse_gpu_report(read_file(path, kLargestGpuReport), path), std::back_inserter(runs));
+      has_report = true;
     } else {
       files.push_back(path);
     }
   }
   if (files.empty() && !options.torch.empty()) {
-    throw InputError("an export says itself which flavours its wheels are for", "leave --torch out");
+    throw InputError("an export or a report says itself which flavours its wheels are for",
+                     "leave --torch out");
   }
   if (!files.empty() && options.torch.empty()) {
     throw InputError(
@@ -91,6 +112,7 @@ int import_wheels(const ImportOptions& options) {
   const bool plans = !files.empty() && std::filesystem::exists(matrix);
   const Plan plan = plans ? load_plan(matrix, nullptr, Lookup::none) : Plan();
   const Flavour flavour = files.empty() ? Flavour() : known_flavour(options.torch, plan.catalogue());
+  if (has_report && exports.empty() && files.empty()) require_yard(options.common.data);
   Yard yard(options.common.data);
   const StopSignal stop;
   std::optional<Verifier> verifier;
@@ -108,7 +130,14 @@ int import_wheels(const ImportOptions& options) {
   for (const std::string& file : files) {
     tally.take(file, [&] { return import_wheel(yard, plan, file, flavour, verify, actor); });
   }
-  if (options.common.json) fmt::print("{}\n", dump({{"wheels", tally.results}}, 2));
+  const std::vector<Receipt> receipts =
+      has_report ? record_gpu_runs(yard, runs, actor) : std::vector<Receipt>();
+  for (size_t i = 0; i < receipts.size(); ++i) tally.take(receipts[i], runs[i].run);
+  if (options.common.json) {
+    Json view = {{"wheels", tally.results}};
+    if (has_report) view["runs"] = tally.receipts;
+    fmt::print("{}\n", dump(view, 2));
+  }
   return tally.status;
 }
 
@@ -118,8 +147,9 @@ Command import_command() {
   const auto options = std::make_shared<ImportOptions>();
   CommonOptions& common = options->common;
   return {"import",
-          "Import wheels that were built elsewhere, or take an export back",
-          {{"WHEEL", &options->wheels, "Wheel files, or the folder of an export", true},
+          "Import wheels that were built elsewhere, an export, or a report from a GPU",
+          {{"WHEEL", &options->wheels,
+            "Wheel files, the folder of an export, or a report of `python -m wheelyard test`", true},
            {"--torch", &options->torch, "The flavour that the files were built for, such as 2.6.0+cu124"},
            {"--no-verify", &options->no_verify, "Check only the archive and its metadata; needs no sandbox"},
            options->sandbox.kind_argument(),

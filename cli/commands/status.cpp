@@ -20,6 +20,7 @@ struct StatusOptions {
 std::string wheel_column(const CellStatus& status) {
   if (status.wheel != WheelState::current) return to_string(status.wheel);
   if (status.green()) return "green, " + to_string(status.cell_wheel->evidence);
+  if (status.has_failed_on_gpu()) return "failed on a GPU";
   return status.cell_wheel->evidence == Evidence::unverified ? "unverified" : "test changed";
 }
 
@@ -33,7 +34,7 @@ std::string work_column(const CellStatus& status) {
     if (stage) text += ": " + to_string(*stage);
     if (total > 0) text += fmt::format(", {} of {} files", done, total);
   }
-  if (status.work == WorkState::failed) {
+  if (status.work == WorkState::failed && status.failed_attempt() != nullptr) {
     if (status.attempt->outcome == Outcome::cancelled) return "cancelled";
     if (const auto stage = status.attempt->progress.stage) text += " at " + to_string(*stage);
   }
@@ -52,12 +53,19 @@ void print_failure(const CellStatus& status, const Path& data) {
              data == CommonOptions().data ? "" : " --data " + shell_word(data.string()));
 }
 
+void print_notes(const CellStatus& status) {
+  if (!status.cell_wheel->gpu_runs.empty()) fmt::print("    GPU:    {}\n", status.gpu_summary());
+  for (const std::string& note : status.cell_wheel->all_notes()) fmt::print("    note:   {}\n", note);
+}
+
 std::string totals(const std::vector<CellStatus>& statuses) {
   Strings parts{fmt::format("{} green", std::ranges::count_if(statuses, &CellStatus::green))};
   const auto add = [&](std::ptrdiff_t count, std::string_view what) {
     if (count > 0) parts.push_back(fmt::format("{} {}", count, what));
   };
-  const auto to_verify = [](const CellStatus& s) { return s.wheel == WheelState::current && !s.green(); };
+  const auto to_verify = [](const CellStatus& s) {
+    return s.wheel == WheelState::current && !s.green() && !s.has_failed_on_gpu();
+  };
   add(std::ranges::count_if(statuses, to_verify), "to verify");
   add(std::ranges::count(statuses, WheelState::stale, &CellStatus::wheel), "stale");
   add(std::ranges::count(statuses, WheelState::none, &CellStatus::wheel), "without a wheel");
@@ -83,7 +91,8 @@ void print_table(const std::vector<CellStatus>& statuses, const Path& data) {
   print_row("CELL", "WHEEL", "WORK");
   for (const CellStatus& status : statuses) {
     print_row(status.cell.str(), wheel_column(status), work_column(status));
-    if (status.work == WorkState::failed || status.work == WorkState::blocked) print_failure(status, data);
+    if (status.failed_attempt() != nullptr) print_failure(status, data);
+    if (status.cell_wheel) print_notes(status);
   }
   fmt::print("\n{}\n", totals(statuses));
 }

@@ -12,11 +12,14 @@ void require_yard(const Path& folder) {
                    "name its folder with --data, or start one with `wheelyard build`");
 }
 
+Plan plan_if_any(const Path& matrix_file, Yard* yard) {
+  const bool no_matrix = matrix_file == CommonOptions().matrix && !std::filesystem::exists(matrix_file);
+  return no_matrix ? Plan() : load_plan(matrix_file, yard, Lookup::none);
+}
+
 std::vector<CellStatus> survey_cells(const Path& matrix_file, Yard* yard, const Strings& selectors) {
   const Selection selection(selectors);
-  const bool no_matrix = matrix_file == CommonOptions().matrix && !std::filesystem::exists(matrix_file);
-  const auto plan =
-      std::make_shared<const Plan>(no_matrix ? Plan() : load_plan(matrix_file, yard, Lookup::none));
+  const auto plan = std::make_shared<const Plan>(plan_if_any(matrix_file, yard));
   std::vector<CellStatus> statuses =
       (yard != nullptr ? take_snapshot(*yard, plan) : Snapshot{plan}).statuses();
   if (selectors.empty()) return statuses;

@@ -10,7 +10,10 @@ namespace wheelyard {
 // Throws InputError if the folder holds no yard.
 void require_yard(const Path& folder);
 
-// The state of each selected cell. The yard may be null, and the default matrix file may be missing.
+// From the yard's pins alone. The default matrix file may be missing, and the yard may be null.
+Plan plan_if_any(const Path& matrix_file, Yard* yard);
+
+// The state of each selected cell. Its first two arguments are as above.
 // Throws InputError for a selector that matches nothing.
 std::vector<CellStatus> survey_cells(const Path& matrix_file, Yard* yard, const Strings& selectors);
 

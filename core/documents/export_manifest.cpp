@@ -8,6 +8,7 @@
 
 #include "base/error.hpp"
 #include "base/json.hpp"
+#include "core/documents/gpu_report.hpp"
 #include "core/documents/views.hpp"
 
 namespace wheelyard {
@@ -31,7 +32,7 @@ std::optional<std::string> parse_sha256(const std::string& text) {
   return is_valid ? std::optional(text) : std::nullopt;
 }
 
-// The first exports had no `origin`, `torch_key`, `build_notes` or `checks`.
+// The first exports had no `origin`, `torch_key`, `build_notes`, `checks`, `build_rules` or `gpu_runs`.
 CellWheel read_cell(const Json& entry) {
   CellWheel read;
   read.cell = read_value(entry, "id", Cell::parse);
@@ -45,6 +46,9 @@ CellWheel read_cell(const Json& entry) {
   read.notes = entry.at("notes").get<Strings>();
   read.build_notes = entry.value("build_notes", Strings());
   for (const std::string& note : read.build_notes) std::erase(read.notes, note);
+  std::erase(read.notes, kFaultyBuilderNote);
+  read.build_rules = entry.value("build_rules", 0);
+  for (const Json& run : entry.value("gpu_runs", Json::array())) read.gpu_runs.push_back(read_gpu_run(run));
   read.checks =
       entry.contains("checks") ? read_checks_view(entry.at("checks")) : checks_proved_by(read.evidence);
   return read;
@@ -85,11 +89,20 @@ std::vector<ExportedWheel> exported_wheels(const WheelIndex& index) {
   return wheels;
 }
 
-std::string format_manifest(const std::vector<ExportedWheel>& wheels) {
+std::string format_manifest(const std::vector<ExportedWheel>& wheels, const Plan& plan) {
+  std::vector<CellWheel> all;
+  for (const ExportedWheel& exported : wheels)
+    std::ranges::copy(exported.cell_wheels, std::back_inserter(all));
+  const WheelIndex index(std::move(all));
   Json entries = Json::array();
   for (const auto& [wheel, cell_wheels] : wheels) {
     Json cells = Json::array();
     for (const CellWheel& cell_wheel : cell_wheels) {
+      const CellWheel* served = index.served(cell_wheel.cell);
+      const GpuCheck check = gpu_check(plan, cell_wheel.cell);
+      const std::vector<GpuRun> runs = current_runs(cell_wheel.gpu_runs, check.test_key);
+      Json run_views = gpu_runs_view(runs);
+      for (size_t i = 0; i < runs.size(); ++i) run_views[i]["finished"] = runs[i].time;
       cells.push_back({{"id", cell_wheel.cell.str()},
                        {"cxx11abi", cell_wheel.cxx11abi},
                        {"evidence", to_string(cell_wheel.evidence)},
@@ -97,6 +110,10 @@ std::string format_manifest(const std::vector<ExportedWheel>& wheels) {
                        {"build_notes", cell_wheel.build_notes},
                        {"checks", checks_view(cell_wheel.checks)},
                        {"origin", to_string(cell_wheel.origin)},
+                       {"build_rules", cell_wheel.build_rules},
+                       {"served", served != nullptr && served->wheel->sha256 == wheel->sha256},
+                       {"gpu_check", gpu_check_view(check)},
+                       {"gpu_runs", std::move(run_views)},
                        {"spec_key", cell_wheel.key.spec},
                        {"test_key", cell_wheel.key.tests}});
       if (cell_wheel.key.torch) cells.back()["torch_key"] = *cell_wheel.key.torch;
@@ -104,6 +121,7 @@ std::string format_manifest(const std::vector<ExportedWheel>& wheels) {
     entries.push_back({{"filename", wheel->name.str()},
                        {"sha256", wheel->sha256},
                        {"size", wheel->size},
+                       {"gpus", spellings(wheel->gpus)},
                        {"published", wheel->published},
                        {"yanked", wheel->yanked ? Json(*wheel->yanked) : Json()},
                        {"cells", std::move(cells)}});

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/files.hpp"
+#include "core/plan/plan.hpp"
 #include "core/state/wheel_index.hpp"
 
 namespace wheelyard {
@@ -18,7 +19,8 @@ struct ExportedWheel {
 // Oldest first.
 std::vector<ExportedWheel> exported_wheels(const WheelIndex& index);
 
-std::string format_manifest(const std::vector<ExportedWheel>& wheels);
+// The plan gives the cells' GPU tests.
+std::string format_manifest(const std::vector<ExportedWheel>& wheels, const Plan& plan = {});
 // What stands in a folder while its first export is being written.
 std::string unfinished_manifest();
 // Empty for an unfinished one. Throws InputError, naming the file, for anything else that is no manifest.

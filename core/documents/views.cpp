@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/error.hpp"
+#include "core/documents/gpu_report.hpp"
 
 namespace wheelyard {
 namespace {
@@ -120,7 +121,9 @@ Json cell_view(const CellStatus& status) {
                {"queue_position", status.queue_position > 0 ? Json(status.queue_position) : Json()},
                {"reason", text_view(status.reason)},
                {"gpus", spec ? spellings(spec->gpus) : Strings()},
-               {"cut_gpus", spec ? spellings(spec->cut_gpus) : Strings()}};
+               {"cut_gpus", spec ? spellings(spec->cut_gpus) : Strings()},
+               {"gpu_runs", gpu_runs_view(cell_wheel ? cell_wheel->gpu_runs : std::vector<GpuRun>())},
+               {"gpu_summary", text_view(status.gpu_summary())}};
   if (spec || cell_wheel) view["cxx11abi"] = spec ? spec->torch->cxx11abi : cell_wheel->cxx11abi;
   return view;
 }

@@ -12,10 +12,27 @@ namespace wheelyard {
 namespace {
 
 const Strings& package_keys() {
-  static const Strings keys{
-      "name",       "versions",           "source", "axes",    "gpus",      "exclude",
-      "env",        "requires",           "system", "patches", "toolchain", "links_torch",
-      "join_files", "reuse_across_torch", "test",   "gpu_test"};
+  static const Strings keys{"name",
+                            "versions",
+                            "source",
+                            "axes",
+                            "gpus",
+                            "exclude",
+                            "env",
+                            "requires",
+                            "system",
+                            "patches",
+                            "toolchain",
+                            "links_torch",
+                            "join_files",
+                            "reuse_across_torch",
+                            "test",
+                            "gpu_test",
+                            "force_gpus",
+                            "device_code",
+                            "optional_files",
+                            "dependencies",
+                            "shortcuts"};
   return keys;
 }
 

@@ -33,6 +33,10 @@ void apply(const Yaml& keys, Recipe& recipe) {
   read("links_torch", recipe.links_torch, &Yaml::boolean);
 
   read("join_files", recipe.join_files, &Yaml::boolean);
+  read("force_gpus", recipe.force_gpus, &Yaml::boolean);
+  read("device_code", recipe.device_code, &Yaml::boolean);
+  read("optional_files", recipe.optional_files, &Yaml::texts);
+  read("dependencies", recipe.dependencies, &Yaml::texts);
   add_to("env", recipe.env);
   add_to("cuda_env", recipe.cuda_env);
   read("requires", recipe.requirements, &Yaml::texts);
@@ -55,9 +59,11 @@ Recipes::Recipes(std::string_view text, const std::string& file) {
     const auto name = PackageName::parse(package.key());
     if (!name) package.fail(quote(package.key()) + " is not a package name", "write it as in flash-attn");
     for (const Yaml& keys : package.items()) {
-      keys.allow_only({"versions", "torch", "unbuildable", "needs_cuda", "links_torch", "join_files", "env",
-                       "cuda_env", "requires", "system", "sources", "memory_per_job_mb", "cpu_minutes",
-                       "modules", "verify_requires", "preload", "imports", "gpu_test"});
+      keys.allow_only(
+          {"versions",    "torch",       "unbuildable",     "needs_cuda",  "links_torch", "join_files",
+           "env",         "cuda_env",    "requires",        "system",      "sources",     "memory_per_job_mb",
+           "cpu_minutes", "modules",     "verify_requires", "preload",     "imports",     "gpu_test",
+           "force_gpus",  "device_code", "optional_files",  "dependencies"});
       Recipe trial;  // so that a mistake shows now, not when that version is asked for
       apply(keys, trial);
       const Yaml* versions = keys.find("versions");
@@ -96,6 +102,11 @@ Recipe merge(Recipe recipe, const BuildSettings& settings) {
   recipe.links_torch = settings.links_torch.value_or(recipe.links_torch);
   recipe.join_files = settings.join_files.value_or(recipe.join_files);
   if (!settings.gpu_test.empty()) recipe.gpu_test = settings.gpu_test;
+  recipe.force_gpus = settings.force_gpus.value_or(recipe.force_gpus);
+  if (settings.device_code) recipe.device_code = settings.device_code;
+  append(recipe.optional_files, settings.optional_files);
+  append(recipe.dependencies, settings.dependencies);
+  recipe.shortcuts_off = settings.shortcuts_off;
   recipe.source = settings.source;
   recipe.patches = settings.patches;
   recipe.literal_env = settings.env;

@@ -21,6 +21,10 @@ struct Recipe {
 
   bool join_files = false;  // its files mean the same when compiled as one unit
 
+  bool force_gpus = false;  // each CUDA file is compiled for all of the cell's GPUs, whatever it asks for
+  std::optional<bool> device_code;  // whether its wheel must have some; left out, its source tells
+  Strings optional_files;           // globs over the files that may fail to compile
+  Strings dependencies;             // that it imports and does not declare: its wheel gains them
   Environment env;
   Environment cuda_env;  // added for CUDA flavours
   Strings requirements;  // Python packages for the build, beyond those that the source declares
@@ -43,6 +47,7 @@ struct Recipe {
   std::optional<int> gcc;
   bool reuse_across_torch = false;
   std::string test;
+  Strings shortcuts_off;
 };
 
 class Yaml;

@@ -1,6 +1,7 @@
 // A package's entry in the matrix, apart from its cells.
 #pragma once
 
+#include <array>
 #include <optional>
 #include <string>
 #include <vector>
@@ -29,6 +30,11 @@ struct Patch {
   std::string sha256 = sha256_hex(text);
 };
 
+// Each can be turned off. docs/explanation/shortcuts.md describes them.
+constexpr std::array<const char*, 7> kShortcuts{"cached",        "device_code",        "joined",
+                                                "machine_code",  "precompiled_header", "reused_wheel",
+                                                "without_python"};
+
 // What the operator says about building a package, whichever cell is built.
 struct BuildSettings {
   Source source;
@@ -43,6 +49,11 @@ struct BuildSettings {
   bool reuse_across_torch = false;  // a wheel built for one torch minor may serve another
   std::string test;
   std::string gpu_test;
+  std::optional<bool> device_code;
+  std::optional<bool> force_gpus;
+  Strings optional_files;
+  Strings dependencies;
+  Strings shortcuts_off;
 };
 
 }  // namespace wheelyard

@@ -80,6 +80,18 @@ void read_toolchain(const Yaml& section, const Catalogue& catalogue, BuildSettin
   }
 }
 
+// `false`, or a switch for each of some shortcuts.
+Strings read_shortcuts_off(const Yaml& section) {
+  const Strings all(kShortcuts.begin(), kShortcuts.end());
+  if (section.is_scalar()) return section.boolean() ? Strings() : all;
+  section.allow_only(all);
+  Strings off;
+  for (const Yaml& entry : section.entries()) {
+    if (!entry.boolean()) off.push_back(entry.key());
+  }
+  return off;
+}
+
 }  // namespace
 
 BuildSettings read_settings(const Yaml& package, const Path& folder, const Catalogue& catalogue) {
@@ -95,6 +107,13 @@ BuildSettings read_settings(const Yaml& package, const Path& folder, const Catal
     if (key == "reuse_across_torch") settings.reuse_across_torch = entry.boolean();
     if (key == "test") settings.test = trim(entry.text());
     if (key == "gpu_test") settings.gpu_test = trim(entry.text());
+    if (key == "device_code") settings.device_code = entry.boolean();
+    if (key == "force_gpus") settings.force_gpus = entry.boolean();
+    if (key == "optional_files") settings.optional_files = entry.texts();
+    if (key == "shortcuts") settings.shortcuts_off = read_shortcuts_off(entry);
+    if (key == "dependencies") {
+      for (const Yaml& item : entry.items()) settings.dependencies.push_back(read_requirement(item));
+    }
     if (key == "requires") {
       for (const Yaml& item : entry.items()) settings.requirements.push_back(read_requirement(item));
     }

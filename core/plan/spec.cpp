@@ -51,6 +51,11 @@ std::string Spec::canonical() const {
   if (settings->links_torch) json["links_torch"] = *settings->links_torch;
   if (settings->join_files) json["join_files"] = *settings->join_files;
   if (settings->reuse_across_torch) json["reuse_across_torch"] = true;
+  if (settings->device_code) json["device_code"] = *settings->device_code;
+  if (settings->force_gpus) json["force_gpus"] = *settings->force_gpus;
+  if (!settings->optional_files.empty()) json["optional_files"] = as_set(settings->optional_files);
+  if (!settings->dependencies.empty()) json["dependencies"] = as_set(settings->dependencies);
+  if (!settings->shortcuts_off.empty()) json["shortcuts_off"] = as_set(settings->shortcuts_off);
   if (!default_gpus && !gpus.empty()) json["gpus"] = spellings(gpus);
   return dump(json);
 }

@@ -90,8 +90,9 @@ struct QueueEntry {
   Cell cell;
   Priority priority = Priority::background;
   UnixTime queued = 0;
-  int cost = 0;            // CPU minutes, roughly: the cheap go first within a priority
-  std::string waiting_on;  // why it does not run yet, from the scheduler
+  int cost = 0;                     // CPU minutes, roughly: the cheap go first within a priority
+  std::string waiting_on;           // why it does not run yet, from the scheduler
+  std::optional<WheelId> replaces;  // it is compiled again, unless another wheel serves it by then
 };
 
 }  // namespace wheelyard

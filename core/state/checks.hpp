@@ -14,6 +14,7 @@ struct Check {
   // The checks that run the wheel. wheel/gate/gate.hpp names those that only read it.
   static constexpr const char* kLoad = "load";
   static constexpr const char* kTest = "test";
+  static constexpr const char* kGpuLoad = "gpu_load";
   static constexpr const char* kGpuTest = "gpu_test";
 
   std::string name;
@@ -37,6 +38,7 @@ struct Verdict {
   std::vector<Check> checks;
   Strings notes;            // what the checks do not cover
   bool awaits_gpu = false;  // a GPU node is about to run its `gpu_test`
+  Strings undeclared;       // the packages that it imports without requiring them
 
   // Unverified if any check failed, and while it awaits a GPU.
   Evidence evidence() const;

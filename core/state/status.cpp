@@ -3,21 +3,36 @@
 #include <algorithm>
 #include <array>
 
+#include "core/plan/gpu_check.hpp"
+
 namespace wheelyard {
 namespace {
 
-void derive_wheel(CellStatus& status, const WheelIndex& index) {
+void derive_gpu_runs(CellWheel& served, const Plan& plan) {
+  if (served.gpu_runs.empty()) return;
+  served.gpu_runs = current_runs(served.gpu_runs, gpu_check(plan, served.cell).test_key);
+  const auto passed_test = [](const GpuRun& run) { return run.has(Check::kGpuTest, Check::Result::passed); };
+  if (served.evidence != Evidence::unverified && std::ranges::any_of(served.gpu_runs, passed_test))
+    served.evidence = Evidence::gpu_tested;
+}
+
+void derive_wheel(CellStatus& status, const Plan& plan, const WheelIndex& index) {
   const CellWheel* cell_wheel = index.served(status.cell);
   if (cell_wheel == nullptr) return;
   const bool stale = status.spec && !cell_wheel->is_current(*status.spec);
   status.wheel = stale ? WheelState::stale : WheelState::current;
   status.cell_wheel = *cell_wheel;
+  derive_gpu_runs(*status.cell_wheel, plan);
+  if (stale || !status.has_failed_on_gpu()) return;
+  status.work = WorkState::failed;
+  status.reason = gpu_failure(status.cell_wheel->gpu_runs);
 }
 
 void derive_work(CellStatus& status, const Attempt& last) {
   status.attempt = last;
   if (last.outcome == Outcome::running) {
     status.work = WorkState::running;
+    status.reason.clear();
     return;
   }
   if (last.outcome == Outcome::succeeded || last.outcome == Outcome::interrupted || !status.spec) return;
@@ -37,7 +52,7 @@ CellStatus unqueued_status(const Cell& cell, const Plan& plan, const WheelIndex&
   } else if (auto answer = plan.spec_for(cell); std::holds_alternative<Spec>(answer)) {
     status.spec = std::get<Spec>(std::move(answer));
   }
-  derive_wheel(status, index);
+  derive_wheel(status, plan, index);
   const auto last = work.last_attempts.find(cell);
   if (last != work.last_attempts.end()) derive_work(status, last->second);
   return status;
@@ -110,7 +125,17 @@ std::string to_string(WorkState state) {
 
 bool CellStatus::green() const {
   return wheel == WheelState::current && cell_wheel && cell_wheel->evidence != Evidence::unverified &&
-         (!spec || cell_wheel->key.tests == spec->test_key());
+         (!spec || cell_wheel->key.tests == spec->test_key()) && !has_failed_on_gpu();
+}
+
+std::string CellStatus::gpu_summary() const {
+  if (!cell_wheel || cell.flavour.cuda.is_cpu()) return {};
+  return wheelyard::gpu_summary(cell_wheel->gpu_runs, cell_wheel->evidence);
+}
+
+const Attempt* CellStatus::failed_attempt() const {
+  const bool is_stuck = work == WorkState::failed || work == WorkState::blocked;
+  return is_stuck && attempt && attempt->reason == reason ? &*attempt : nullptr;
 }
 
 bool WorkRecord::is_running(const Cell& cell) const {

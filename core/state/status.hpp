@@ -18,13 +18,21 @@ struct CellStatus {
   bool planned = false;      // it is on the axes
   WheelState wheel = WheelState::none;
   WorkState work = WorkState::idle;
-  std::optional<CellWheel> cell_wheel;  // the wheel that is served
+  std::optional<CellWheel> cell_wheel;  // the wheel that is served, with its `current_runs`
   std::optional<Attempt> attempt;       // the last one
   int queue_position = 0;               // from 1, while queued; running cells are not counted
   std::string reason;                   // why it failed, is blocked or waits
 
-  // Its wheel is current and has evidence, under today's tests.
+  // Its wheel is current and has evidence, under today's tests, and has failed on no GPU.
   bool green() const;
+  bool has_failed_on_gpu() const { return cell_wheel && !gpu_failure(cell_wheel->gpu_runs).empty(); }
+  // Empty without a wheel, and for a `cpu` flavour.
+  std::string gpu_summary() const;
+  bool is_replaced_by(const QueueEntry& entry) const {
+    return cell_wheel && entry.replaces == cell_wheel->wheel->id;
+  }
+  // The attempt that failed or was blocked. A cell that failed on a GPU has none.
+  const Attempt* failed_attempt() const;
   bool is_under_way() const { return work == WorkState::queued || work == WorkState::running; }
 };
 

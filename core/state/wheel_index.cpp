@@ -34,6 +34,7 @@ void CellWheel::take(const Verdict& verdict) {
 Strings CellWheel::all_notes() const {
   Strings all = notes;
   append(all, build_notes);
+  if (may_be_faulty()) all.emplace_back(kFaultyBuilderNote);
   return all;
 }
 

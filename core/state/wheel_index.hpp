@@ -8,6 +8,7 @@
 #include "core/matrix/cell.hpp"
 #include "core/plan/spec.hpp"
 #include "core/state/checks.hpp"
+#include "core/state/gpu_runs.hpp"
 
 namespace wheelyard {
 
@@ -31,6 +32,13 @@ struct Wheel {
   std::optional<std::string> yanked;  // the reason, which may be empty
 };
 
+// Goes up when a fault is mended that let wrong wheels through. Wheels from before carry a note, and
+// docs/how-to/upgrade.md lists their faults.
+constexpr int kBuildRules = 1;
+constexpr const char* kFaultyBuilderNote =
+    "a wheelyard before 0.3 built it, so it may lack kernels or files; `wheelyard build --rebuild` replaces "
+    "it";
+
 // That a wheel serves a cell, and how that is known.
 struct CellWheel {
   Cell cell;
@@ -42,6 +50,10 @@ struct CellWheel {
   Strings build_notes;        // on how it was made; they stay
   std::vector<Check> checks;  // an index leaves them out: see `load_checks`
   std::shared_ptr<const Wheel> wheel;
+  int build_rules = kBuildRules;
+  std::vector<GpuRun> gpu_runs;  // oldest first, and some may be of earlier tests: see `current_runs`
+
+  bool may_be_faulty() const { return origin == WheelOrigin::built && build_rules < kBuildRules; }
 
   bool was_built_from(const BuildKey& other) const {
     return origin == WheelOrigin::built && key.same_build(other);

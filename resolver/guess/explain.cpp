@@ -17,6 +17,8 @@ std::optional<std::string> explain_work(const CellStatus& status) {
   const std::string why = status.reason.empty() ? "" : ": " + status.reason;
   switch (status.work) {
     case WorkState::failed:
+      if (status.has_failed_on_gpu())
+        return fmt::format("{} has a wheel, but {}", cell, gpu_failure(status.cell_wheel->gpu_runs));
       return fmt::format("the build of {} failed{}{}", cell,
                          stage ? " at its " + to_string(*stage) + " step" : "", why);
     case WorkState::blocked:

@@ -4,6 +4,8 @@
 
 #include <fmt/core.h>
 
+#include "core/torch/tags.hpp"
+
 namespace wheelyard {
 
 Channels list_channels(const Plan& plan, const WheelIndex& index) {
@@ -17,9 +19,28 @@ Channels list_channels(const Plan& plan, const WheelIndex& index) {
 }
 
 Channel arrange_channel(const Flavour& flavour, std::span<const CellWheel> cell_wheels) {
+  std::map<std::pair<PackageName, Version>, std::vector<const CellWheel*>> served;
+  std::vector<const CellWheel*> others;
+  const Cell* last_served = nullptr;
   Channel channel;
   for (const CellWheel& cell_wheel : cell_wheels) {
-    if (cell_wheel.cell.flavour == flavour) channel[cell_wheel.cell.package].push_back(cell_wheel.wheel);
+    const Cell& cell = cell_wheel.cell;
+    if (cell.flavour != flavour) continue;
+    if (cell_wheel.wheel->yanked || (last_served != nullptr && *last_served == cell)) {
+      others.push_back(&cell_wheel);
+      continue;
+    }
+    last_served = &cell;
+    served[{cell.package, cell.version}].push_back(&cell_wheel);
+    channel[cell.package].push_back(cell_wheel.wheel);
+  }
+  for (const CellWheel* other : others) {
+    const auto is_displaced = [&](const CellWheel* own) {
+      return may_displace(other->wheel->name, own->wheel->name, own->cell.python, own->cell.arch);
+    };
+    if (other->wheel->yanked ||
+        std::ranges::none_of(served[{other->cell.package, other->cell.version}], is_displaced))
+      channel[other->cell.package].push_back(other->wheel);
   }
   for (auto& [package, wheels] : channel) {
     std::sort(wheels.begin(), wheels.end(), [](const auto& a, const auto& b) {

@@ -14,7 +14,8 @@ using Channels = std::set<Flavour>;
 
 // A channel exists if its flavour is planned, has a wheel or, with `on_demand`, is in the catalogue.
 Channels list_channels(const Plan& plan, const WheelIndex& index);
-// From those of the fits that are for this flavour.
+// From those of the wheels that are for this flavour, in an index's order. A superseded wheel stays, for
+// lock files, unless an installer might prefer it to a wheel that is served.
 Channel arrange_channel(const Flavour& flavour, std::span<const CellWheel> cell_wheels);
 
 // The body of a 404 for a flavour, as typed, that has no channel.

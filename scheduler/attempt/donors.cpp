@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "builder/attempt/reuse.hpp"
+#include "core/state/status.hpp"
 #include "core/torch/compatibility.hpp"
 #include "wheel/tags.hpp"
 
@@ -17,11 +19,12 @@ bool has_same_settings(const CellWheel& other, Spec spec) {
   return other.was_built_from(key);
 }
 
-// Lower is likelier to serve.
-int distance(const Flavour& built, const Flavour& wanted) {
-  if (built == wanted) return 0;
-  if (is_patch_of(built, wanted)) return 1;
-  return built.torch <= wanted.torch ? 2 : 3;
+// Lower is likelier to serve. Within a flavour, installers prefer the nearest Python's wheel.
+std::pair<int, int> distance(const Cell& built, const Cell& wanted) {
+  const int flavours = built.flavour == wanted.flavour              ? 0
+                       : is_patch_of(built.flavour, wanted.flavour) ? 1
+                                                                    : 2;
+  return {flavours, wanted.python.minor - built.python.minor};
 }
 
 }  // namespace
@@ -42,12 +45,10 @@ const CellWheel* find_donor(const Spec& spec, const WheelIndex& index) {
     const Cell& other = cell_wheel.cell;
     if (other.version != cell.version || other.arch != cell.arch || other == cell || cell_wheel.wheel->yanked)
       continue;
-    if (!cuda_allows(other.flavour.cuda, cell.flavour.cuda) ||
-        !tags_allow(cell_wheel.wheel->name, cell.python))
+    if (!is_forwards(other, cell) || cell_wheel.may_be_faulty() ||
+        !gpu_failure(cell_wheel.gpu_runs).empty() || !tags_allow(cell_wheel.wheel->name, cell.python))
       continue;
-    if (best != nullptr &&
-        distance(best->cell.flavour, cell.flavour) <= distance(other.flavour, cell.flavour))
-      continue;
+    if (best != nullptr && distance(best->cell, cell) <= distance(other, cell)) continue;
     // Within a flavour the file itself is shared, and installers would still take the later number.
     if (served != nullptr && other.flavour == cell.flavour &&
         cell_wheel.wheel->name.build_number() <= served_number)
@@ -69,6 +70,21 @@ bool has_built_sibling(const Spec& spec, const WheelIndex& index) {
       return true;
   }
   return false;
+}
+
+std::vector<Rival> find_rivals(const Cell& cell, const Plan& plan, const WheelIndex& index) {
+  const Cell family = cell.family();
+  const auto cell_wheels = index.wheels_of(family.package);
+  std::vector<Rival> rivals;
+  for (auto other = std::ranges::lower_bound(cell_wheels, family, {}, &CellWheel::cell);
+       other != cell_wheels.end(); ++other) {
+    if (other->cell.version != family.version || other->cell.flavour != family.flavour) break;
+    if (other->cell.arch != family.arch || other->cell == cell || index.served(other->cell) != &*other)
+      continue;
+    const bool is_current = cell_status(other->cell, plan, index, {}).wheel == WheelState::current;
+    rivals.push_back({other->wheel->name, other->cell.python, is_current});
+  }
+  return rivals;
 }
 
 int pythons_left(const Spec& spec, const Plan& plan, const WheelIndex& index) {

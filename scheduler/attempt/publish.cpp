@@ -14,6 +14,7 @@ CellWheel record_of(const WheelIndex& index, const Spec& spec, const Attempt& at
                     const CheckedWheel& checked) {
   CellWheel record{attempt.cell, spec.torch->cxx11abi, WheelOrigin::built, attempt.key};
   record.build_notes = checked.build_notes;
+  record.build_rules = checked.build_rules;
   for (const CellWheel& known : index.wheels_of(attempt.cell)) {
     if (known.wheel->name == checked.file.name && known.is_current(spec)) record = known;
   }

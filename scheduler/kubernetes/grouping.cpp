@@ -13,8 +13,8 @@ bool is_enough(const PodNeeds& given, const PodNeeds& needed) {
          given.memory_mb / given.cores >= needed.memory_mb / needed.cores;
 }
 
-CurrentWheel current_wheel(const CellStatus& status) {
-  if (status.wheel != WheelState::current) return CurrentWheel::none;
+CurrentWheel current_wheel(const CellStatus& status, const Claim& claim) {
+  if (claim.rebuilds || status.wheel != WheelState::current) return CurrentWheel::none;
   return status.cell_wheel->origin == WheelOrigin::imported ? CurrentWheel::imported : CurrentWheel::built;
 }
 
@@ -70,7 +70,7 @@ std::vector<Group> group_cells(const Offer& offer, const std::vector<OpenJob>& o
     if (is_new) release->second = past_needs(*offer.snapshot.work, cell);
     const PastNeeds& past = release->second;
     CellStatus status = cell_status(cell, *offer.snapshot.plan, *offer.snapshot.index, {});
-    const PodNeeds needs = pod_needs(*status.spec, current_wheel(status), past, nodes, limits.pod);
+    const PodNeeds needs = pod_needs(*status.spec, current_wheel(status, claim), past, nodes, limits.pod);
     Group* group = grouper.place(claim, needs);
     if (group == nullptr) continue;
     group->killed_at_mb = past.killed_at_mb;

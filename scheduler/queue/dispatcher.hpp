@@ -12,8 +12,9 @@ struct Claim {
   Cell cell;
   Priority priority = Priority::background;
   int memory_per_job_mb = 0;
-  int jobs = 0;          // 0 while it waits
-  bool follows = false;  // a sibling has been built, so it has little to compile and nothing to wait for
+  int jobs = 0;           // 0 while it waits
+  bool follows = false;   // a sibling has been built, so it has little to compile and nothing to wait for
+  bool rebuilds = false;  // it is compiled though it has a current wheel
 };
 
 // A cell that a dispatcher has taken on, whether or not its attempt has begun.

@@ -104,7 +104,8 @@ Offer Scheduler::make_offer(const Snapshot& snapshot, Reasons& reasons) {
                           (last->second.outcome == Outcome::blocked || faults != faults_.end());
     const bool left_the_axes =
         entry.priority == Priority::background && !status.planned && !status.cell_wheel && !is_retry;
-    if (!status.spec || status.green() || left_the_axes) {
+    const bool rebuilds = status.is_replaced_by(entry);
+    if (!status.spec || (status.green() && !rebuilds) || left_the_axes) {
       needless.push_back(cell);
       faults_.erase(cell);
     } else if (faults != faults_.end() && Clock::now() < faults->second.pause_until) {
@@ -113,7 +114,8 @@ Offer Scheduler::make_offer(const Snapshot& snapshot, Reasons& reasons) {
       offer.waiting.push_back({.cell = cell,
                                .priority = entry.priority,
                                .memory_per_job_mb = status.spec->recipe->memory_per_job_mb,
-                               .follows = has_built_sibling(*status.spec, *index)});
+                               .follows = has_built_sibling(*status.spec, *index),
+                               .rebuilds = rebuilds});
       if (faults != faults_.end() && faults->second.count + 1 >= kMostTries) offer.last_tries.insert(cell);
     }
   }

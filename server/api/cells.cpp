@@ -25,7 +25,7 @@ Response cell_response(Yard& yard, const CellStatus& status) {
   Json view = cell_view(status);
   view["checks"] =
       checks_view(status.cell_wheel ? load_checks(yard, *status.cell_wheel) : std::vector<Check>());
-  if (status.work == WorkState::failed)
+  if (status.work == WorkState::failed && status.failed_attempt() != nullptr)
     view["last_lines"] = last_log_lines(yard, status.attempt->id, kLastLines);
   return json_response(200, dump(view));
 }

@@ -40,6 +40,10 @@ Cell parse_cell(std::string_view id);
 // The id that a route under /api/v1/cells/ spells.
 std::string captured_cell(const Request& request);
 
+// gpus.cpp
+Response list_gpu_checks(const Request& request, Context& context);
+Response post_gpu_report(const Request& request, Context& context);
+
 // attempts.cpp
 Response list_attempts(const Request& request, Context& context);
 Response show_attempt(const Request& request, Context& context);

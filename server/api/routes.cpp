@@ -1,6 +1,7 @@
 #include "server/api/routes.hpp"
 
 #include "base/assets.hpp"
+#include "core/documents/gpu_report.hpp"
 #include "server/api/handlers.hpp"
 #include "server/routing/route.hpp"
 
@@ -34,6 +35,8 @@ std::vector<Route> api_routes() {
       {"GET", "/api/v1/install", api::show_install},
       {"GET", "/api/v1/demand", api::show_demand},
       {"GET", "/api/v1/caller", api::show_caller},
+      {"GET", "/api/v1/gpu-checks", api::list_gpu_checks},
+      {"POST", "/api/v1/gpu-reports", api::post_gpu_report, Access::verify, {kLargestGpuReport}},
       {"POST", "/api/v1/identify", api::identify, Access::read, kPaste},
       {"POST", "/api/v1/diagnose", api::diagnose, Access::read, kPaste},
       {"POST", "/api/v1/cells/{package}/{version}/{flavour}/{python}/{arch}/retry", api::post_retry},

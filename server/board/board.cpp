@@ -14,11 +14,9 @@ namespace wheelyard {
 namespace {
 
 Json square_view(const Square& square) {
-  return {{"presence", to_string(square.presence)},
-          {"wheel_state", to_string(square.wheel)},
-          {"work_state", to_string(square.work)},
-          {"green", square.green},
-          {"reason", text_view(square.reason)}};
+  return {{"presence", to_string(square.presence)},       {"wheel_state", to_string(square.wheel)},
+          {"work_state", to_string(square.work)},         {"green", square.green},
+          {"gpu_summary", text_view(square.gpu_summary)}, {"reason", text_view(square.reason)}};
 }
 
 // Each distinct square is written once, in `states`; the rows give its index there.

@@ -35,7 +35,11 @@ void include_asked_pythons(Outlines& outlines, const Plan& plan) {
 }
 
 Square listed_square(const CellStatus& status, const WheelIndex& index) {
-  Square square{.wheel = status.wheel, .work = status.work, .green = status.green(), .reason = status.reason};
+  Square square{.wheel = status.wheel,
+                .work = status.work,
+                .green = status.green(),
+                .reason = status.reason,
+                .gpu_summary = status.gpu_summary()};
   if (status.work == WorkState::idle && !status.cell_wheel && !index.wheels_of(status.cell).empty())
     square.reason = "its wheel was yanked";
   return square;

@@ -21,6 +21,7 @@ struct Square {
   WorkState work = WorkState::idle;
   bool green = false;
   std::string reason;  // why it failed, is blocked, waits or is absent, or that its wheel was yanked
+  std::string gpu_summary;
 
   auto operator<=>(const Square&) const = default;
 };

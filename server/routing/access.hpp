@@ -11,6 +11,7 @@ enum class Access {
   unchecked,  // nothing: the route is open to all, or its handler checks `presented_secret` itself
   read,       // on a private yard, any token
   request,    // on a private yard, a token that may request
+  verify,     // always a token that may report from a GPU
   admin,      // always a token that may administer
 };
 

@@ -30,7 +30,7 @@ Response stopping() {
 std::string explain_status(Yard& yard, const CellStatus& status, std::string_view otherwise,
                            const std::vector<Cell>& nearest) {
   const std::string work = explain_work(status).value_or(std::string(otherwise));
-  if (status.work != WorkState::failed || !status.attempt) {
+  if (status.work != WorkState::failed || status.failed_attempt() == nullptr) {
     return explain_miss(work, std::nullopt, {}, nearest);
   }
   return explain_miss(work, status.attempt->diagnosis, last_log_lines(yard, status.attempt->id, kLogLines),

@@ -26,6 +26,22 @@ def record(shortcut: str, source: str) -> None:
         print(json.dumps([shortcut, source]), file=file)
 
 
+def record_call(facts: dict[str, Any]) -> None:
+    """For steps/calls.py, which judges them after the build."""
+    with open(places.CALL_LOG, "a") as file:
+        file.write(json.dumps(facts) + "\n")
+
+
+def tell(message: str) -> None:
+    """Writes to the log directly, since a build may hide a compiler's output, or take any for a failure."""
+    with contextlib.suppress(OSError), open(places.LOG, "a", errors="replace") as log:
+        log.write(f"wheelyard: {message}\n")
+
+
+def takes(shortcut: str) -> bool:
+    return shortcut in rules()["shortcuts"]
+
+
 def under_shell(command: list[str]) -> list[str]:
     """The shell prints "Killed" and exits with over 128, which is how a lack of memory is known."""
     return ["sh", "-c", '"$@"; exit', "sh", *command]

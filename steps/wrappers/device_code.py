@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import re
 
-from unit import digest_of
+from unit import Unit, digest_of
 
 LINE_MARKER = re.compile(rb"^#(?:line)? \d+.*\n", re.MULTILINE)
 # These names count the lines or the declarations that came before, the host's included.
@@ -16,6 +16,20 @@ COUNTED_NAME = re.compile(rb"\b(__cuda_local_var_\d+_|__T\d+)")
 DEFINITION = re.compile(rb"void (\w+)\([^;{]*\{")
 PTX_LINE = re.compile(rb"\n\t\.loc\t[^\n]*")
 KERNEL = re.compile(rb"\.entry (\w+)")
+# A kernel's attributes that the front end leaves out of the program.
+UNWRITTEN = re.compile(
+    rb"__attribute__\s*\(\(\s*_*(cluster_dims|maxnreg|grid_constant|block_size|local_maxnreg)"
+)
+OF_TORCH = re.compile(r"-D(PYBIND11_|Py_|_GLIBCXX_USE_CXX11_ABI)|-I|-gencode")
+
+
+def is_all_written(unit: Unit) -> bool:
+    return not any(UNWRITTEN.search(part.text) for part in unit.parts)
+
+
+def own_flags(flags: list[str]) -> list[str]:
+    """Without those that each torch and Python sets in its own way."""
+    return [flag for flag in flags if not OF_TORCH.match(flag) and not flag.startswith("-std")]
 
 
 def identity(program: bytes, stub: bytes) -> str:

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from typing import Any
 
 import places
+import targets
 
-TARGET_OPTIONS = {"-gencode", "--generate-code", "-arch", "--gpu-architecture", "-code", "--gpu-code"}
 # The scheduler decides how many cores a build gets.
 THREAD_OPTIONS = {"--threads", "-t"}
 HOST_COMPILER_OPTIONS = {"-ccbin", "--compiler-bindir"}
@@ -66,17 +66,23 @@ def portable(arguments: list[str], standard: str) -> list[str]:
     return [raised(argument, standard) for argument in arguments] if standard else arguments
 
 
-def gencode(gpus: list[dict[str, Any]], asked: list[str]) -> list[str]:
-    """The matrix's targets. Where the package asks for sm_90a and not sm_90, its code needs the `a`."""
-    named = set(re.findall(r"(?:sm|compute)_(\d+[af]?)", " ".join(asked)))
-    flags = []
-    for gpu in gpus:
-        code = gpu["code"]
-        machine = code + "a" if code + "a" in named and code not in named else code
-        flags.append(f"-gencode=arch=compute_{machine},code=sm_{machine}")
-        if gpu["ptx"]:
-            flags.append(f"-gencode=arch=compute_{code},code=compute_{code}")
-    return flags
+def takes_targets(arguments: list[str]) -> bool:
+    return SINGLE_TARGET_MODES.isdisjoint(arguments) and "-dlto" not in arguments
+
+
+def with_targets(arguments: list[str], chosen: Iterable[targets.Target]) -> list[str]:
+    return [*without(targets.OPTIONS, arguments), *(target.flag() for target in chosen)]
+
+
+def is_native(arguments: list[str]) -> bool:
+    return "native" in targets.values_of(targets.ARCH, arguments)
+
+
+def for_first_gpu(arguments: list[str], rules: dict[str, Any]) -> list[str]:
+    """For a call that keeps its own targets."""
+    if not is_native(arguments):
+        return arguments
+    return [*without(targets.ARCH, arguments), f"-arch=sm_{rules['gpus'][0]['code']}"]
 
 
 def listing_all_headers(arguments: list[str], spare_file: str) -> list[str]:
@@ -95,13 +101,12 @@ def for_host_compiler(arguments: list[str], rules: dict[str, Any], is_cxx: bool)
 
 
 def for_nvcc(arguments: list[str], rules: dict[str, Any]) -> list[str]:
+    """All but its GPU targets."""
     rewritten = without(THREAD_OPTIONS | HOST_COMPILER_OPTIONS, arguments)
     rewritten = [SHORT_FORMS.get(argument, argument) for argument in rewritten]
     rewritten = portable(rewritten, rules["standard"])
     if rules["standard"] and not any(argument.lstrip("-").startswith("std") for argument in rewritten):
         rewritten.append(f"-std=c++{rules['standard']}")
-    if SINGLE_TARGET_MODES.isdisjoint(arguments):
-        rewritten = [*without(TARGET_OPTIONS, rewritten), *gencode(rules["gpus"], arguments)]
     if NOT_LINKING.isdisjoint(arguments):  # nvcc links with the real g++, and CMake copies its folders
         rewritten = [
             *rules["link_first"],

@@ -10,7 +10,7 @@ from pathlib import Path
 import places
 import store
 from call import Call
-from context import core, record, rules
+from context import core, record, rules, takes
 from unit import Unit, digest_of
 
 HEADERS = Path(places.OBJECTS, "headers")
@@ -60,7 +60,7 @@ class HostSteps:
 
     def precompiled(self, prefix: bytes, is_for_one_python: bool) -> Path | None:
         """It is made from preprocessed text, so no macro and no order of includes can make it differ."""
-        if len(prefix) < SMALLEST_PREFIX:
+        if len(prefix) < SMALLEST_PREFIX or not takes("precompiled_header"):
             return None
         flags = (flag for flag in self.call.flags if not flag.startswith(("-D", "-I", "-U")))
         key = digest_of([rules()["compilers_id"], self.call.compiler, *flags, prefix])

@@ -5,14 +5,16 @@ Most of the time for a file goes to torch's headers, so compiling many as one un
 
 from __future__ import annotations
 
+import json
 import os
 import re
 import subprocess
 import sys
 from pathlib import Path
 
+import joining
 import places
-from context import record, rules
+from context import record, rules, takes
 
 NINJA = f"{places.TOOLS}/bin/ninja"
 EDGE = re.compile(r"^build (\S+): (compile|cuda_compile) (\S+)$", re.MULTILINE)
@@ -57,6 +59,15 @@ def unity_build(text: str, folder: Path, jobs: int) -> tuple[str, dict[Path, str
     )
 
 
+def changed_by_joining(sources: dict[Path, str]) -> str | None:
+    listing = subprocess.run([NINJA, "-f", "joined.ninja", "-t", "compdb"], capture_output=True, check=True)
+    for entry in json.loads(listing.stdout):
+        files = re.findall('"(.*)"', sources.get(Path(entry["file"]), ""))
+        if files and (changed := joining.obstacle(entry["command"], entry["file"], files)):
+            return changed
+    return None
+
+
 def run_unity_build(text: str, arguments: list[str]) -> bool:
     joined, sources, files = unity_build(text, FOLDER, rules()["jobs"])
     if not files:
@@ -65,6 +76,9 @@ def run_unity_build(text: str, arguments: list[str]) -> bool:
         path.parent.mkdir(exist_ok=True)
         path.write_text(source)
     Path("joined.ninja").write_text(joined)
+    if changed := changed_by_joining(sources):
+        print(f"wheelyard: joining would change {changed}; compiling the files one by one", flush=True)
+        return False
     print(f"wheelyard: compiling {len(files)} files joined", flush=True)
     # The errors of a unit that does not compile are not the package's, so they stay out of the log.
     done = subprocess.run([NINJA, "-f", "joined.ninja", *arguments], capture_output=True)
@@ -82,7 +96,7 @@ def wrap(arguments: list[str]) -> None:
     text = build_file.read_text() if "-v" in arguments and build_file.is_file() else ""
     if total := len(EDGE.findall(text)):
         print(f"[0/{total}]", flush=True)
-        if rules()["unity_build"] and run_unity_build(text, arguments):
+        if takes("joined") and run_unity_build(text, arguments):
             return
     os.execv(NINJA, [NINJA, *arguments])
 

@@ -14,7 +14,8 @@ from pathlib import Path
 import device_code
 import store
 from call import Call, value_of
-from context import core, record, rules, under_shell
+from calls import is_signal
+from context import core, record, rules, takes, under_shell
 from unit import Unit, digest_of
 
 Command = list[str]
@@ -97,6 +98,7 @@ class NvccSteps:
             Path(value_of("-o", command)).write_bytes(unit.text())
         self.write_module_id()
         own_files = digest_of(unit.own_files_digest() for unit in units)
+        self.may_share_ptx = takes("device_code") and all(device_code.is_all_written(unit) for unit in units)
         status = 0
         try:
             self.run(self.script.front_end)
@@ -110,7 +112,7 @@ class NvccSteps:
                 record(shortcut, self.call.source)
         except Failed as failure:
             status = failure.status
-        if not is_trial or status == 0 or status > 128:
+        if not is_trial or status == 0 or is_signal(status):
             sys.stderr.buffer.write(b"".join(self.printed))
         self.printed.clear()
         return status
@@ -137,7 +139,11 @@ class NvccSteps:
         return "device_code" if has_shared_ptx else "machine_code" if any(shared) else ""
 
     def make_ptx(self, cicc: Command, own_files: str) -> bool:
-        setting = self.setting_of(cicc, own_files)
+        if not self.may_share_ptx:
+            self.run(cicc)
+            return False
+        # With the package's files and its flags in the key, only torch's headers can differ.
+        setting = digest_of([self.setting_of(cicc, own_files), *device_code.own_flags(self.call.flags)])
         ptx, program, stub = (
             Path(value_of(option, cicc)) for option in ("-o", "--gen_device_file_name", "--stub_file_name")
         )
@@ -159,7 +165,7 @@ class NvccSteps:
 
     def make_machine_code(self, ptxas: Command, own_files: str, ptx_identity: str) -> bool:
         key, cubin = digest_of([self.setting_of(ptxas, own_files), ptx_identity]), value_of("-o", ptxas)
-        if store.fetch(key, cubin):
+        if takes("machine_code") and store.fetch(key, cubin):
             return True
         self.run(ptxas)
         store.keep(key, cubin)

@@ -14,7 +14,8 @@ from typing import Protocol
 
 import call
 import store
-from context import core, record, rules, under_shell
+from calls import is_signal
+from context import core, record, rules, takes, under_shell
 from host_steps import HostSteps
 from nvcc_steps import NvccSteps
 from unit import Unit, digest_of
@@ -40,7 +41,7 @@ def compile_in_steps(asked: call.Call, steps: Steps, units: list[Unit]) -> int:
         return digest_of([*setting, *(unit.digest() for unit in units)])
 
     def make(units: list[Unit], key: str, is_trial: bool) -> int:
-        if store.fetch(key, asked.output):
+        if takes("cached") and store.fetch(key, asked.output):
             record("cached", asked.source)
             return 0
         status = steps.compile(units, is_trial)
@@ -48,14 +49,15 @@ def compile_in_steps(asked: call.Call, steps: Steps, units: list[Unit]) -> int:
             store.keep(key, asked.output)
         return status
 
-    if any(unit.python_files for unit in units) and not any(unit.uses_python() for unit in units):
+    includes_python = takes("without_python") and any(unit.python_files for unit in units)
+    if includes_python and not any(unit.uses_python() for unit in units):
         bare = [unit.without_python() for unit in units]
         key = key_of(bare)
         if not store.has(key + ".fails"):
             status = make(bare, key, is_trial=True)
             if status == 0:
                 record("without_python", asked.source)
-            if status == 0 or status > 128:  # a process that was killed would be killed again
+            if status == 0 or is_signal(status):  # a process that was killed would be killed again
                 return status
             store.keep(key + ".fails")
     return make(units, key_of(units), is_trial=False)

@@ -9,7 +9,8 @@ from pathlib import Path
 
 import places
 
-FOLDER = Path(places.OBJECTS, "shared")
+# A new name leaves behind all that a release with a faulty key has kept.
+FOLDER = Path(places.OBJECTS, "results")
 
 
 def has(key: str) -> bool:

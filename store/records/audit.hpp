@@ -8,7 +8,19 @@
 
 namespace wheelyard {
 
-enum class AuditAction { import, yank, unyank, retry, cancel, move_up, gc, token_create, token_revoke };
+enum class AuditAction {
+  import,
+  yank,
+  unyank,
+  retry,
+  cancel,
+  move_up,
+  gc,
+  token_create,
+  token_revoke,
+  rebuild,
+  gpu_report
+};
 
 struct AuditEntry {
   std::int64_t id = 0;

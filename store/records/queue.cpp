@@ -26,13 +26,16 @@ void add_entries(Database& database, std::span<const QueueEntry> entries) {
   std::int64_t arrival = last_arrival;
   for (const QueueEntry& entry : entries) {
     const std::string key = cell_key(entry.cell);
+    if (entry.replaces &&
+        database.run("UPDATE queue SET replaces = ? WHERE cell_key = ?", entry.replaces, key) > 0)
+      note_queue_change(database);
     if (!is_improvement(database, key, entry.priority)) continue;
     database.run(
-        "INSERT INTO queue (cell_key, cell, priority, arrival, queued, cost, waiting_on) "
-        "VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE "
+        "INSERT INTO queue (cell_key, cell, priority, arrival, queued, cost, waiting_on, replaces) "
+        "VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE "
         "SET priority = excluded.priority, arrival = excluded.arrival, cost = excluded.cost",
         key, entry.cell.str(), to_string(entry.priority), ++arrival, entry.queued != 0 ? entry.queued : now(),
-        entry.cost, entry.waiting_on);
+        entry.cost, entry.waiting_on, entry.replaces);
   }
   if (arrival == last_arrival) return;
   database.run("UPDATE yard SET last_arrival = ?", arrival);
@@ -47,10 +50,11 @@ void remove_from_queue(Database& database, const Cell& cell) {
 
 std::vector<QueueEntry> read_queue(Database& database) {
   std::vector<std::pair<std::int64_t, QueueEntry>> ranked;
-  Rows rows = database.query("SELECT cell, priority, queued, cost, waiting_on, arrival FROM queue");
+  Rows rows = database.query("SELECT cell, priority, queued, cost, waiting_on, arrival, replaces FROM queue");
   while (rows.next()) {
     QueueEntry entry{decode(Cell::parse, rows.view(0)), decode(parse_priority, rows.view(1)), rows.integer(2),
                      static_cast<int>(rows.integer(3)), rows.text(4)};
+    if (!rows.is_null(6)) entry.replaces = rows.integer(6);
     const std::int64_t entry_rank = rank(entry, rows.integer(5));
     ranked.emplace_back(entry_rank, std::move(entry));
   }

@@ -15,7 +15,7 @@
 namespace wheelyard {
 namespace {
 
-constexpr std::array<std::string_view, 3> kScopes{"read", "request", "admin"};
+constexpr std::array<std::string_view, 4> kScopes{"read", "request", "verify", "admin"};
 
 void check_name(const std::string& name) {
   constexpr size_t kLongest = 64;

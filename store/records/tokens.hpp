@@ -9,7 +9,7 @@
 namespace wheelyard {
 
 // Each scope includes those before it.
-enum class Scope { read, request, admin };
+enum class Scope { read, request, verify, admin };
 
 std::string to_string(Scope scope);
 std::optional<Scope> parse_scope(std::string_view text);

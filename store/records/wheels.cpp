@@ -12,6 +12,7 @@
 #include "store/records/checks.hpp"
 #include "store/records/chunks.hpp"
 #include "store/records/columns.hpp"
+#include "store/records/gpu_checks.hpp"
 #include "store/records/wheel_rows.hpp"
 
 namespace wheelyard {
@@ -51,10 +52,11 @@ std::vector<CellWheel> read_cell_wheels(Database& database, WheelId after) {
     const WheelId id = wheel.id;
     wheels[id] = std::make_shared<const Wheel>(std::move(wheel));
   }
+  StoredGpuRuns gpu_runs = read_gpu_runs(database, after);
   std::vector<CellWheel> cell_wheels;
   Rows rows = database.query(
-      "SELECT cell, cxx11abi, origin, spec_key, torch_key, test_key, evidence, notes, build_notes, wheel "
-      "FROM fits WHERE wheel > ?",
+      "SELECT cell, cxx11abi, origin, spec_key, torch_key, test_key, evidence, notes, build_notes, wheel, "
+      "build_rules, cell_key FROM fits WHERE wheel > ?",
       after);
   while (rows.next()) {
     CellWheel& read = cell_wheels.emplace_back();
@@ -66,6 +68,9 @@ std::vector<CellWheel> read_cell_wheels(Database& database, WheelId after) {
     read.notes = decode_strings(rows.view(7));
     read.build_notes = decode_strings(rows.view(8));
     read.wheel = wheels[rows.integer(9)];
+    read.build_rules = static_cast<int>(rows.integer(10));
+    if (auto runs = gpu_runs.extract({rows.integer(9), rows.text(11)}))
+      read.gpu_runs = std::move(runs.mapped());
     if (!cell_wheels.back().wheel) throw_damaged("the wheel of " + rows.text(0) + " is missing");
   }
   return cell_wheels;
@@ -89,10 +94,10 @@ void end_being_a_backup(Database& database) {
 void write_cell_wheel(Database& database, WheelId wheel, const CellWheel& row) {
   database.run(
       "INSERT OR REPLACE INTO fits (wheel, cell_key, cell, cxx11abi, origin, spec_key, torch_key, test_key, "
-      "evidence, notes, build_notes, recorded) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+      "evidence, notes, build_notes, recorded, build_rules) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
       wheel, cell_key(row.cell), row.cell.str(), row.cxx11abi ? 1 : 0, to_string(row.origin), row.key.spec,
       row.key.torch, row.key.tests, to_string(row.evidence), encode(row.notes), encode(row.build_notes),
-      now());
+      now(), row.build_rules);
   write_checks(database, wheel, row.cell, row.checks);
 }
 

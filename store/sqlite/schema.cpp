@@ -35,7 +35,8 @@ void set_file_layout(Database& database) {
 
 std::span<const std::string> migrations() {
   static const std::array all{std::string(assets().at("data/formats/1.sql")),
-                              std::string(assets().at("data/formats/2.sql"))};
+                              std::string(assets().at("data/formats/2.sql")),
+                              std::string(assets().at("data/formats/3.sql"))};
   return all;
 }
 

@@ -72,7 +72,7 @@ void add_attempts(Database& database, std::vector<StoredItem>& items) {
 // The reverse of publishing: the rows go first, and the chunks are left to a sweep.
 bool unpublish(Database& database, WheelId wheel) {
   database.run("INSERT INTO collected SELECT filename, sha256, ? FROM wheels WHERE id = ?", now(), wheel);
-  for (const char* table : {"checks", "fits", "downloads", "wheel_metadata", "provenance"}) {
+  for (const char* table : {"checks", "gpu_checks", "fits", "downloads", "wheel_metadata", "provenance"}) {
     database.run(fmt::format("DELETE FROM {} WHERE wheel = ?", table), wheel);
   }
   if (database.run("DELETE FROM wheels WHERE id = ?", wheel) == 0) return false;

@@ -14,8 +14,8 @@ Spec spec_of(std::string_view flavour, std::string_view python = "cp312", BuildS
 }
 
 bool serves(std::string_view donor, std::string_view wanted, TorchUse use, bool opt_in = false) {
-  return reason_to_reuse(spec_of(wanted, "cp312", {.reuse_across_torch = opt_in}), spec_of(donor).cell, use)
-      .has_value();
+  const BuildSettings settings{.links_torch = use != TorchUse::none, .reuse_across_torch = opt_in};
+  return reason_to_reuse(spec_of(wanted, "cp312", settings), spec_of(donor).cell, use).has_value();
 }
 
 TEST(Reuse, ReadsWhatAWheelNeedsOfTorch) {
@@ -36,11 +36,20 @@ TEST(Reuse, CrossesTorchMinorsOnlyWithoutItsCxxApiOrWhenAsked) {
   EXPECT_TRUE(serves("2.5.1+cu124", "2.6.0+cu124", TorchUse::cxx_api, true));
   EXPECT_TRUE(serves("2.10.0+cu128", "2.11.0+cu128", TorchUse::stable_abi));
   EXPECT_FALSE(serves("2.11.0+cu128", "2.10.0+cu128", TorchUse::stable_abi));
-  EXPECT_TRUE(serves("2.6.0+cu124", "2.4.0+cu126", TorchUse::none));
+  EXPECT_TRUE(serves("2.4.0+cu124", "2.6.0+cu126", TorchUse::none));
   EXPECT_FALSE(serves("2.6.0+cu126", "2.6.0+cu124", TorchUse::none));
   EXPECT_FALSE(serves("2.10.0+cu128", "2.11.0+cu130", TorchUse::none, true));
   EXPECT_FALSE(
       reason_to_reuse(spec_of("2.6.0+cu124", "cp313"), spec_of("2.6.0+cu124").cell, TorchUse::python_api));
+}
+
+TEST(Reuse, GoesOnlyForwardsAndNotForABuildThatCouldSeeItsTorch) {
+  EXPECT_FALSE(serves("2.6.0+cu124", "2.4.0+cu124", TorchUse::none));
+  EXPECT_FALSE(serves("2.5.1+cu124", "2.5.0+cu124", TorchUse::cxx_api, true));
+  const Cell donor = spec_of("2.5.0+cu124").cell;
+  EXPECT_FALSE(reason_to_reuse(spec_of("2.5.0+cu124", "cp311"), donor, TorchUse::none));
+  EXPECT_FALSE(reason_to_reuse(spec_of("2.6.0+cu124"), donor, TorchUse::none));
+  EXPECT_FALSE(reason_to_reuse(spec_of("2.5.1+cu124"), donor, TorchUse::cxx_api, /*names_its_torch=*/true));
 }
 
 }  // namespace

@@ -16,8 +16,8 @@ def square(page, cell):
 def test_squares_show_both_parts_of_a_state_and_follow_the_yard(page, yard):
     page.goto(yard.url)
     for cell, state in {
-        busy.READY: "ready",
-        busy.SERVED_BUT_FAILED: "unverified and failed",
+        busy.READY: "ready, not run on a GPU",
+        busy.SERVED_BUT_FAILED: "unverified and failed, not run on a GPU",
         busy.RUNNING: "building",
         busy.QUEUED: "queued",
         busy.UNBUILT: "not built",

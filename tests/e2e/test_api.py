@@ -114,8 +114,20 @@ def try_each_action(api, wheelyard):
     assert len([act for act in wheelyard.json("audit")["acts"] if act["actor"] == "token admin"]) == 5
 
 
+def try_reporting(api, wheelyard):
+    assert api.call("gpu-checks?flavour=2.6.0%2Bcu124&python=cp312&arch=x86_64")["checks"]
+    api.call("gpu-checks", 400)
+    report, token = b'{"wheelyard_gpu_report": 1, "runs": []}', new_token(wheelyard, "verify")
+    api.call("gpu-reports", 401, report)
+    api.call("gpu-reports", 403, report, token=new_token(wheelyard, "request"))
+    api.call("gpu-reports", 415, report, "text/plain", token=token)
+    for status, body in [(200, report), (400, b"{}"), (413, report.ljust(2**20 + 1))]:
+        api.call("gpu-reports", status, body, token=token)
+
+
 def test_every_described_answer_can_be_had(api, wheelyard):
     try_each_action(api, wheelyard)
+    try_reporting(api, wheelyard)
     for path in ["identify", "diagnose"]:
         api.call(path, 200, LOG.encode() * 5000, "text/plain")
         api.call(path, 400, b" ", "text/plain")

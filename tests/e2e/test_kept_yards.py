@@ -26,7 +26,7 @@ def layout(file):
     return set(sql(file, columns))
 
 
-@pytest.fixture(params=["format-1", "format-2"])
+@pytest.fixture(params=["format-1", "format-2", "format-3"])
 def recorded(request, wheelyard):
     subprocess.run(
         ["tar", "-xf", YARDS / f"{request.param}.tar.gz", "--no-same-owner"], cwd=wheelyard.folder, check=True
@@ -36,7 +36,13 @@ def recorded(request, wheelyard):
 
 
 def test_it_reads_as_it_did(wheelyard, recorded):
-    assert as_far_as_recorded(read_back(wheelyard), recorded) == recorded
+    found = read_back(wheelyard)
+    if "gpu_runs" not in recorded["cells"][0]:  # its builder had faults, and each wheel that it built says so
+        noted = [cell for cell in found["cells"] if "--rebuild" in "".join(cell["notes"][-1:])]
+        assert [cell["evidence"] for cell in noted if cell["green"]] == ["tested"]
+        for record in [*noted, *(fit for wheel in found["wheels"] for fit in wheel["fits"])]:
+            record["notes"] = [note for note in record["notes"] if "--rebuild" not in note]
+    assert as_far_as_recorded(found, recorded) == recorded
 
 
 def test_its_token_opens_it_and_its_misses_are_counted(wheelyard, recorded):

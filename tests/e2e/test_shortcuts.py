@@ -127,10 +127,10 @@ KERNEL = """
 #ifndef __CUDA_ARCH__
 #include "host.h"
 #endif
-__global__ void fill(int* values) { values[threadIdx.x] = ON_DEVICE; }
+__global__ void fill(int* values) { values[threadIdx.x] = PYBIND11_ON_DEVICE; }
 int answer() {
 #ifndef __CUDA_ARCH__
-  return IN_HEADER + ON_HOST;
+  return IN_HEADER + PYBIND11_ON_HOST;
 #endif
 }
 """
@@ -149,8 +149,9 @@ def test_device_code_is_shared_while_the_device_s_program_is_the_same(builder):
     (folder / "kernel.cu").write_text(KERNEL)
 
     def build(in_header, on_host, on_device, standard=17):
+        """Only the flags that each torch sets in its own way may differ, and pybind11's are among those."""
         (folder / "host.h").write_text(f"#define IN_HEADER {in_header}\n")
-        flags = f"-std=c++{standard} -Xcompiler=-DON_HOST={on_host},-DON_DEVICE={on_device}"
+        flags = f"-std=c++{standard} -DPYBIND11_ON_HOST={on_host} -DPYBIND11_ON_DEVICE={on_device}"
         env = f"env: {{NVCC_APPEND_FLAGS: '{flags}'}}, gpus: [8.0, 9.0+PTX]"
         builder.write_matrix(matrix(plain("demo", f"{answers(in_header + on_host)}, {env}")))
         builder.run("build")

@@ -36,6 +36,21 @@ TEST(Channels, ListAWheelOnceThoughItFitsSeveralCells) {
   EXPECT_EQ(arrange_channel(flavour("2.8.0+cu128"), stock.cell_wheels).begin()->second.size(), 2U);
 }
 
+TEST(Channels, KeepASupersededWheelUnlessAnInstallerWouldPreferIt) {
+  Stock stock;
+  const auto listed = [&] {
+    const WheelIndex index = stock.index();
+    return arrange_channel(flavour("2.8.0+cu128"), index.cell_wheels()).begin()->second.size();
+  };
+  stock.add("demo/1.0/2.8.0+cu128/cp312/x86_64");
+  Wheel& newer = stock.add("demo/1.0/2.8.0+cu128/cp312/x86_64");
+  EXPECT_EQ(listed(), 2U);
+  newer.name.abi = "abi3";
+  EXPECT_EQ(listed(), 1U);
+  newer.yanked = "";
+  EXPECT_EQ(listed(), 2U);
+}
+
 TEST(IndexPages, KeepTextAsText) {
   Stock stock;
   Wheel& wheel = stock.add("demo/1.0/2.8.0+cu128/cp312/x86_64");

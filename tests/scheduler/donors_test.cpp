@@ -36,6 +36,10 @@ TEST(Donors, TakesTheNearestWheelOfTheSameSettings) {
   EXPECT_EQ(donor({patch, built(wanted, "cp312-cp312", true)}), "");
   EXPECT_EQ(donor({built(spec_of("2.5.1+cu124", "cp311"), "cp311-cp311")}), "");
   EXPECT_EQ(donor({built(spec_of("2.5.1+cu124", "cp311"), "cp311-abi3")}), "2.5.1+cu124");
+  EXPECT_EQ(donor({built(spec_of("2.5.1+cu124", "cp313"), "py3-none")}), "");
+  CellWheel of_an_old_builder = patch;
+  of_an_old_builder.build_rules = 0;
+  EXPECT_EQ(donor({of_an_old_builder}), "");
   CellWheel of_another_torch = built(spec_of("2.5.1+cu124", "cp311"), "cp311-abi3");
   of_another_torch.key.torch = "wheels:other";
   EXPECT_EQ(donor({of_another_torch}), "");

@@ -5,6 +5,7 @@ import random
 import baseline
 import flags
 import network
+import targets
 
 RULES = {
     "nvcc_options": ["-ccbin", "/gxx"],
@@ -14,14 +15,9 @@ RULES = {
     "link_first": ["-L/baseline"],
     "link_last": ["-L/cuda"],
 }
-TARGETS = [
-    "-gencode=arch=compute_80,code=sm_80",
-    "-gencode=arch=compute_90,code=sm_90",
-    "-gencode=arch=compute_90,code=compute_90",
-]
 
 
-def test_the_matrix_s_gpus_replace_every_spelling_of_the_package_s():
+def test_the_chosen_targets_replace_every_spelling_of_the_package_s():
     spellings = [
         ["-gencode", "arch=compute_75,code=sm_75"],
         ["-gencode=arch=compute_70,code=sm_70"],
@@ -38,13 +34,8 @@ def test_the_matrix_s_gpus_replace_every_spelling_of_the_package_s():
         generator.shuffle(groups)
         expected = [word for group in groups if group in kept for word in group]
         rewritten = flags.for_nvcc([word for group in groups for word in group], RULES)
-        assert rewritten == ["-ccbin", "/gxx", *expected, *TARGETS, "-I/cuda"]
-
-
-def test_code_that_needs_an_a_target_keeps_it():
-    hopper = [{"code": "90", "ptx": False}]
-    assert flags.gencode(hopper, ["-arch=sm_90a"]) == ["-gencode=arch=compute_90a,code=sm_90a"]
-    assert flags.gencode(hopper, ["-arch=sm_90a", "-arch=sm_90"]) == [TARGETS[1]]
+        rewritten = flags.with_targets(rewritten, [targets.Target("90", "90")])
+        assert rewritten == ["-ccbin", "/gxx", *expected, "-I/cuda", "-gencode=arch=compute_90,code=sm_90"]
 
 
 def test_every_python_gives_the_same_command():

@@ -24,8 +24,11 @@ BUILD = {
     "jobs": 3,
     "memory_per_job_mb": 1000,
     "cxx_standard": None,
-    "use_cache": True,
-    "unity_build": False,
+    "shortcuts": ["cached"],
+    "known_gpus": ["75", "80", "100", "100f"],
+    "force_gpus": False,
+    "cuda": "13.0",
+    "is_clone": False,
     "pythons_left": 1,
 }
 
@@ -38,6 +41,16 @@ def test_torch_and_cmake_get_the_gpus_in_their_own_spellings():
 def test_the_packages_variables_have_the_last_word():
     assert layout.variables(BUILD)["MAX_JOBS"] == "3"
     assert layout.variables(BUILD | {"env": {"MAX_JOBS": "6"}})["MAX_JOBS"] == "6"
+
+
+def test_the_build_sees_one_device_for_each_target_unless_its_variables_hide_them():
+    assert [(each["major"], each["minor"]) for each in layout.machine(BUILD)["devices"]] == [(8, 0), (10, 0)]
+    assert layout.machine(BUILD | {"env": {"CUDA_VISIBLE_DEVICES": ""}})["devices"] == []
+
+
+def test_only_a_source_without_git_is_told_its_version():
+    assert layout.variables(BUILD)["SETUPTOOLS_SCM_PRETEND_VERSION"] == "1.0"
+    assert "SETUPTOOLS_SCM_PRETEND_VERSION" not in layout.variables(BUILD | {"is_clone": True})
 
 
 def test_a_cpu_build_sees_nothing_of_cuda():

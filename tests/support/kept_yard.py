@@ -35,7 +35,7 @@ def read_back(wheelyard):
             assert response.status == 200, path
             return hashlib.sha256(response.read()).hexdigest()
 
-    states = ("id", "green", "wheel_state", "work_state", "evidence", "notes", "reason")
+    states = ("id", "green", "wheel_state", "work_state", "evidence", "notes", "reason", "gpu_runs")
     answers = {
         "cells": only(wheelyard.json("status")["cells"], *states),
         "check": wheelyard.json("check"),
@@ -75,6 +75,12 @@ def fill(wheelyard):
     wheelyard.run("gc", "wheels", "--older-than", "0")
     yanked = adopt("yanked")
     wheelyard.run("yank", yanked["wheel"], "--reason", "it is slow")
+    run = {"gpu": "NVIDIA H100", "capability": "9.0", "driver": "580"}
+    run |= {"test_key": "", "checks": [{"name": "gpu_load", "result": "passed", "detail": "it loads"}]}
+    good = wheelyard.json("status", "good")["cells"][0]
+    run |= {"cell": good["id"], "sha256": good["wheel"]["sha256"]}
+    (folder / "report.json").write_text(json.dumps({"wheelyard_gpu_report": 1, "runs": [run]}))
+    wheelyard.run("import", "report.json")
     secret = wheelyard.run("token", "create", "ci", "--scope", "request").stdout.strip()
 
     server = wheelyard.serve("--no-build")

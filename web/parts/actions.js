@@ -8,12 +8,14 @@ import { question } from "./question.js";
 import { signIn } from "./session.js";
 import { toast } from "./toast.js";
 
+const SCOPES = ["read", "request", "verify", "admin"]; // each includes those before it
+
 /** `act` resolves to what should be said of it, if anything. */
 function button(label, act, { scope = "admin", style = "button" } = {}) {
   const onclick = async () => {
     try {
       const caller = await get("caller");
-      if (![scope, "admin"].includes(caller.scope) && !(await signIn(scope))) return;
+      if (SCOPES.indexOf(caller.scope) < SCOPES.indexOf(scope) && !(await signIn(scope))) return;
       const outcome = await act();
       if (outcome) toast(outcome);
     } catch (error) {

@@ -75,6 +75,9 @@ std::optional<Binary> read_binary(const std::string& path, const Path& copy, Nam
     binary.device_code = elf.device_code();
     binary.gpus = binary.device_code.gpus();
     for (const Gpu& gpu : binary.gpus) budget.keep(gpu.code());
+    for (const DeviceCode& file : binary.device_code.files) {
+      for (const Gpu& gpu : file.gpus()) budget.keep(gpu.code());
+    }
   } catch (const BadElf& error) {
     binary.damage = error.what();
   }

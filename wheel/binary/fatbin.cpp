@@ -27,17 +27,26 @@ Number field(const std::string& header, size_t offset) {
   return value;
 }
 
-bool cell_wheels(std::uint64_t header, std::uint64_t payload, std::uint64_t room) {
+bool fits(std::uint64_t header, std::uint64_t payload, std::uint64_t room) {
   return header <= room && payload <= room - header;
 }
 
-bool parse_entries(std::uint64_t at, std::uint64_t end, const ReadAt& read, DeviceCode& code) {
+// nvcc also writes a cubin for a file without kernels, and for a link.
+bool is_empty_cubin(std::uint64_t at, std::uint64_t size, const ReadAt& read) {
+  constexpr std::uint64_t kLargestEmpty = 4096;
+  if (size > kLargestEmpty) return false;
+  const std::string cubin = read(at, size);
+  return cubin.starts_with("\177ELF") && cubin.find(".text.") == std::string::npos;
+}
+
+bool parse_entries(std::uint64_t at, std::uint64_t end, const ReadAt& read, DeviceCode& code,
+                   bool& is_empty) {
   while (at < end) {
     if (end - at < kEntryHeader) return false;
     const std::string entry = read(at, kEntryHeader);
     const auto header = field<std::uint32_t>(entry, 4);
     const auto payload = field<std::uint64_t>(entry, 8);
-    if (header < kEntryHeader || !cell_wheels(header, payload, end - at)) return false;
+    if (header < kEntryHeader || !fits(header, payload, end - at)) return false;
     at += header + payload;
 
     const auto kind = field<std::uint16_t>(entry, 0);
@@ -48,6 +57,8 @@ bool parse_entries(std::uint64_t at, std::uint64_t end, const ReadAt& read, Devi
     const auto flags = field<std::uint64_t>(entry, 40);
     if ((flags & kFamilySpecific) != 0) gpu.suffix = 'f';
     if ((flags & kArchSpecific) != 0) gpu.suffix = 'a';
+    if (kind == kCubin)
+      is_empty = (code.cubins.empty() || is_empty) && is_empty_cubin(at - payload, payload, read);
     (kind == kPtx ? code.ptx : code.cubins).insert(gpu);
   }
   return true;
@@ -78,6 +89,7 @@ bool DeviceCode::has_ptx_for(int device) const {
 
 std::optional<DeviceCode> parse_fatbin(std::uint64_t size, const ReadAt& read) {
   constexpr std::uint64_t kBlock = 512;
+  constexpr size_t kMostKinds = 32;
   DeviceCode code;
   for (std::uint64_t at = 0; at < size;) {
     const std::string block = read(at, std::min(kBlock, size - at));
@@ -88,8 +100,14 @@ std::optional<DeviceCode> parse_fatbin(std::uint64_t size, const ReadAt& read) {
     if (block.size() < kContainerHeader || field<std::uint32_t>(block, 0) != kMagic) return std::nullopt;
     const auto header = field<std::uint16_t>(block, 6);
     const auto entries = field<std::uint64_t>(block, 8);
-    if (header < kContainerHeader || !cell_wheels(header, entries, size - at)) return std::nullopt;
-    if (!parse_entries(at + header, at + header + entries, read, code)) return std::nullopt;
+    if (header < kContainerHeader || !fits(header, entries, size - at)) return std::nullopt;
+    DeviceCode file;
+    bool is_empty = false;
+    if (!parse_entries(at + header, at + header + entries, read, file, is_empty)) return std::nullopt;
+    code.merge(file);
+    if (!is_empty && !file.empty() && code.files.size() < kMostKinds &&
+        std::ranges::count(code.files, file) == 0)
+      code.files.push_back(std::move(file));
     at += header + entries;
   }
   return code;

@@ -23,13 +23,16 @@ struct DeviceCode {
   bool runs_on(int device, Cuda cuda) const;
   bool has_ptx_for(int device) const;
 
-  bool operator==(const DeviceCode&) const = default;
+  bool operator==(const DeviceCode& other) const { return cubins == other.cubins && ptx == other.ptx; }
+
+  // The same for each compiled file that has kernels, without repeats. `merge` leaves these out.
+  std::vector<DeviceCode> files;
 };
 
 // Gives the bytes at an offset of the section. It is never asked for any beyond the section's size.
 using ReadAt = std::function<std::string(std::uint64_t offset, size_t size)>;
 
-// Reads headers only. Empty if the section is malformed.
+// Reads headers and the smallest cubins only. Empty if the section is malformed.
 std::optional<DeviceCode> parse_fatbin(std::uint64_t size, const ReadAt& read);
 std::optional<DeviceCode> parse_fatbin(std::string_view section);
 

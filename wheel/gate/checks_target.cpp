@@ -5,6 +5,7 @@
 #include "core/state/attempt.hpp"
 #include "wheel/archive/layout.hpp"
 #include "wheel/gate/checks.hpp"
+#include "wheel/gate/coverage.hpp"
 #include "wheel/libraries.hpp"
 #include "wheel/tags.hpp"
 
@@ -131,7 +132,10 @@ Check modules(const Subject& subject) {
     return failed(kNoKernels, fmt::format("no compiled module matches {}; it holds {}", glob,
                                           found.empty() ? "none" : some_of(found)));
   }
-  if (wheel.binaries.empty()) return failed(kNoKernels, "it holds no compiled code");
+  if (wheel.binaries.empty()) {
+    return rules.was_watched ? passed("it holds no compiled code")
+                             : failed(kNoKernels, "it holds no compiled code");
+  }
   if (auto failure = check_suffixes(subject)) return *failure;
   return passed(found.empty() ? "it holds programs and no library" : some_of(found));
 }
@@ -165,6 +169,15 @@ Check device_code(const Subject& subject) {
     return skipped("no GPUs were asked for; it has " + (all.empty() ? "no device code" : targets(all)));
   if (all.empty()) return failed(kNoKernels, "it has no device code, and should have " + targets(rules.gpus));
   const Cuda cuda = rules.flavour ? rules.flavour->cuda : Cuda{};
+  if (rules.was_watched) {
+    const std::vector<Gpu> covered = covered_gpus(wheel, rules.gpus, cuda);
+    if (covered.empty())
+      return failed("no-kernel-image",
+                    fmt::format("it has no code for {}, only {}", targets(rules.gpus), targets(all)));
+    const bool is_whole = coverage_notes(wheel, rules.gpus, cuda).empty();
+    return passed(fmt::format("it has {}, which covers {}{}", targets(all), is_whole ? "" : "a part of ",
+                              targets(rules.gpus)));
+  }
   for (const Gpu& gpu : rules.gpus) {
     for (const Binary& binary : wheel.binaries) {
       const DeviceCode& code = binary.device_code;

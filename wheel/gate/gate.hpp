@@ -20,6 +20,9 @@ struct GateRules {
   std::optional<int> glibc;  // it must meet manylinux_2_N for this N, whatever its tag says
   // It was built elsewhere, so an RPATH into its maker's machine is noted and is no failure.
   bool is_foreign = false;
+  // The yard watched its build, which chose what to compile. So it may hold no binary, and need cover only
+  // some of `gpus`: see coverage.hpp for the rest.
+  bool was_watched = false;
   Path scratch = std::filesystem::temp_directory_path();  // where its binaries are unpacked, one at a time
 };
 

@@ -9,7 +9,7 @@ import re
 import shlex
 import time
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum
 from pathlib import Path
 
@@ -48,6 +48,7 @@ class Run:
     candidate: Candidate
     gpu: Gpu
     checks: tuple[Check, ...]
+    finished: int = field(default_factory=lambda: int(time.time()))
 
     @property
     def result(self) -> Result:
@@ -65,6 +66,7 @@ def _document(runs: Iterable[Run]) -> dict[str, object]:
             "capability": run.gpu.capability_text,
             "driver": run.gpu.driver,
             "test_key": run.candidate.test_key,
+            "finished": run.finished,
             "checks": [
                 {"name": one.name, "result": one.result.value, "detail": one.line} for one in run.checks
             ],

@@ -4,8 +4,8 @@ import { changed } from "../../lib/address.js";
 import { h } from "../../lib/dom.js";
 import { count, duration, plural, secondsBetween, size } from "../../lib/format.js";
 import { yankButton } from "../../parts/actions.js";
-import { pill } from "../../parts/marks.js";
-import { ago, prose, stopwatch } from "../../parts/text.js";
+import { failedOnGpu, gpuWords, pill, ranOnGpu } from "../../parts/marks.js";
+import { ago, stopwatch } from "../../parts/text.js";
 
 const EVIDENCE = {
   unverified: "None: it has not been loaded",
@@ -42,7 +42,7 @@ export function wheelSection(cell) {
       cell.cut_gpus.length > 0 && h("p.muted", `This CUDA cannot target ${cell.cut_gpus.join(", ")}.`),
     ],
     "C++ ABI": cell.cxx11abi ? "C++11" : "Old (before C++11)",
-    Evidence: [EVIDENCE[cell.evidence], cell.notes.map((note) => h("p.muted", prose(note)))],
+    Evidence: EVIDENCE[cell.evidence],
     Origin: [
       wheel.attempt_id
         ? h("a", { href: changed({ attempt: wheel.attempt_id, line: null }) }, `Attempt ${wheel.attempt_id}`)
@@ -53,16 +53,31 @@ export function wheelSection(cell) {
   }));
 }
 
-export function checksSection(checks = []) {
-  const row = ({ name, result, detail, cause, device }) =>
-    h("li",
-      pill(RESULT_MARKS[result] ?? "unbuilt", result, false),
-      h("div",
-        h("b", name),
-        device && h("span.muted", ` on GPU ${device}`),
-        detail && h("p.muted", detail),
-        cause && h("p.muted", "Cause: ", h("code", cause))));
-  return checks.length > 0 && section("Checks", null, h("ul.rows.checks", checks.map(row)));
+const checkRow = ({ name, result, detail, cause, device }) =>
+  h("li",
+    pill(RESULT_MARKS[result] ?? "unbuilt", result, false),
+    h("div",
+      h("b", name),
+      device && h("span.muted", ` on GPU ${device}`),
+      detail && h("p.muted", detail),
+      cause && h("p.muted", "Cause: ", h("code", cause))));
+
+export const checksSection = (checks = []) =>
+  checks.length > 0 && section("Checks", null, h("ul.rows.checks", checks.map(checkRow)));
+
+export const gpuPill = (cell) =>
+  cell.gpu_summary && pill(failedOnGpu(cell) ? "failed" : ranOnGpu(cell) ? "gpu" : "unbuilt", gpuWords(cell), false);
+
+export function gpuSection(cell) {
+  const run = ({ gpu, capability, driver, time, checks }) =>
+    h("div.gpu-run", { key: gpu },
+      h("b", gpu),
+      h("p.muted", `Compute capability ${capability}`, driver && ` · driver ${driver}`, " · ", ago(time)),
+      h("ul.rows.checks", checks.map(checkRow)));
+  if (cell.gpu_runs.length > 0) return section("On a GPU", null, cell.gpu_runs.map(run));
+  return cell.gpu_summary &&
+    section("On a GPU", null,
+      h("p.muted", "No machine has reported on this wheel. On one with a GPU, run ", h("code", "python -m wheelyard test"), "."));
 }
 
 export const yankedSection = (wheels) =>

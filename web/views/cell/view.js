@@ -5,13 +5,16 @@ import { get } from "../../lib/api.js";
 import { parseCell } from "../../lib/cells.js";
 import { h, patch } from "../../lib/dom.js";
 import { buildButton, cancelButton, moveUpButton, retryButton } from "../../parts/actions.js";
+import { gpuFailureBox, notesBox } from "../../parts/cautions.js";
 import { commands } from "../../parts/commands.js";
 import { diagnosisBox } from "../../parts/diagnosis.js";
-import { marksOf, pill } from "../../parts/marks.js";
+import { failedOnGpu, marksOf, pill } from "../../parts/marks.js";
 import { askButton, cellList, fetchAdvice, whyMissing } from "../../parts/missing.js";
 import { progress } from "../../parts/progress.js";
 import { environment, prose } from "../../parts/text.js";
-import { attemptSection, checksSection, historySection, outcomeMark, section, wheelSection, yankedSection } from "./facts.js";
+import {
+  attemptSection, checksSection, gpuPill, gpuSection, historySection, outcomeMark, section, wheelSection, yankedSection,
+} from "./facts.js";
 import { Log } from "./log.js";
 
 const MOST_ATTEMPTS = 50;
@@ -23,9 +26,18 @@ function actions({ id, work_state, green, planned, queue_position }, requestable
   return planned && !green && !requestable && buildButton(id);
 }
 
+/** The GPU's pill says more of a failure there than the plain mark would. */
+function pills(cell) {
+  if (!cell) return pill("absent");
+  const isToldByGpu = (mark) => mark === "failed" && failedOnGpu(cell);
+  return [marksOf(cell).map((mark) => !isToldByGpu(mark) && pill(mark)), gpuPill(cell)];
+}
+
 /** A failure that has been overtaken is told only to a reader who has chosen its attempt. */
 function trouble(cell, attempt, isChosen, showLine) {
-  if (!attempt?.reason || !(isChosen || ["failed", "blocked"].includes(cell?.work_state))) return null;
+  // The reason of a cell that failed on a GPU is not its last attempt's.
+  const isStuck = ["failed", "blocked"].includes(cell?.work_state) && cell.reason === attempt?.reason;
+  if (!attempt?.reason || !(isChosen || isStuck)) return null;
   const { diagnosis, reason, outcome } = attempt;
   const known = diagnosis && diagnosis.cause !== "unknown";
   const toLine = { href: changed({ attempt: attempt.id, line: diagnosis?.line }), onclick: () => showLine(diagnosis.line) };
@@ -97,13 +109,14 @@ export function cellDialog(dialog) {
     if (address().params.cell !== id) return;
 
     patch(status,
-      h("div.pills", (cell ? marksOf(cell) : ["absent"]).map((mark) => pill(mark))),
+      h("div.pills", pills(cell)),
       h("div.buttons", cell && actions(cell, advice.requestable)));
     patch(facts,
       trouble(cell, attempt, Boolean(chosen), showLine),
       standing(id, advice),
+      cell && [gpuFailureBox(cell), notesBox(cell)],
       advice.commands && section("Install", null, commands(advice)),
-      cell?.wheel && wheelSection(cell),
+      cell?.wheel && [wheelSection(cell), gpuSection(cell)],
       checksSection(detail?.checks),
       yankedSection(wheels.filter((wheel) => wheel.yanked)),
       attempt && attemptSection(attempt, (step) => showLine(log.lineOfStep(step))),

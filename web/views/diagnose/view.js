@@ -4,6 +4,7 @@ import { link } from "../../lib/address.js";
 import { parseCell } from "../../lib/cells.js";
 import { h, patch } from "../../lib/dom.js";
 import { refresh } from "../../lib/live.js";
+import { gpuFailureBox } from "../../parts/cautions.js";
 import { commands } from "../../parts/commands.js";
 import { diagnosisBox } from "../../parts/diagnosis.js";
 import { cellList, fetchAdvice } from "../../parts/missing.js";
@@ -24,7 +25,8 @@ function wayOut({ cell, candidates, advice, environment }, install) {
   return h("section.panel.result", { key: "way out", "aria-label": "Wheel" },
     h("h2", cell ? "Install this wheel instead" : candidates.length ? "A wheel may avoid it" : "No wheel to offer"),
     h("p", prose(advice), " ", cell && caveat && prose(caveat)),
-    install?.commands && [cellName(cell), commands(install), gpus.length > 0 && h("p.muted", `For GPUs ${gpus.join(", ")}.`)],
+    install?.commands && [cellName(cell), gpuFailureBox(install.cell), commands(install),
+      gpus.length > 0 && h("p.muted", `For GPUs ${gpus.join(", ")}.`)],
     cellList("Wheels that agree with the log", candidates, (id) => link("install", parseCell(id))),
     !cell && !refusal && h("p", h("a", { href: link("install", picked) }, "Pick your environment, or ask for a wheel")));
 }

@@ -5,8 +5,9 @@ import { cellId, parseCell } from "../../lib/cells.js";
 import { h, patch } from "../../lib/dom.js";
 import { cudaName, pythonName, size } from "../../lib/format.js";
 import { current, refresh } from "../../lib/live.js";
+import { gpuFailureBox, notesBox } from "../../parts/cautions.js";
 import { commands, snippet } from "../../parts/commands.js";
-import { marksOf, pill } from "../../parts/marks.js";
+import { gpuWords, marksOf, pill } from "../../parts/marks.js";
 import { askButton, cellList, fetchAdvice, whyMissing } from "../../parts/missing.js";
 import { pasteBox } from "../../parts/paste.js";
 import { progress } from "../../parts/progress.js";
@@ -40,9 +41,11 @@ function outcome(choice, advice) {
   const details = cell && h("a", { href: cellLink(id) }, cell.attempt ? "Details and log" : "Details");
   if (advice.commands) {
     const { size: bytes, gpus } = cell.wheel;
-    return [header, commands(advice),
+    return [header, gpuFailureBox(cell), commands(advice),
       h("p", `Run it where torch ${cell.flavour} is installed.`),
-      h("p.muted", size(bytes), gpus.length > 0 && ` · GPUs ${gpus.join(", ")}`, " · ", details)];
+      h("p.muted", size(bytes), gpus.length > 0 && ` · GPUs ${gpus.join(", ")}`,
+        cell.gpu_summary && ` · ${gpuWords(cell)}`, " · ", details),
+      notesBox(cell)];
   }
   return [header,
     cell?.work_state === "running" ? progress(cell.attempt, advice.secondsLeft) : whyMissing(id, advice),

@@ -3,16 +3,17 @@
 import { link } from "../../lib/address.js";
 import { h } from "../../lib/dom.js";
 import { count, pythonName } from "../../lib/format.js";
-import { word } from "../../parts/marks.js";
+import { icon, word } from "../../parts/marks.js";
 
 const MOST_COLUMNS_WITH_WORDS = 2;
 
-function square({ marks, dimmed, reason }, id) {
-  const label = marks.map(word).join(" and ");
+function square({ marks, counted, dimmed, reason, gpu }, id) {
+  const label = marks.map(word).join(" and ") + (gpu ? `, ${gpu}` : "");
   return h("td",
     h(dimmed ? "a.square.dimmed" : "a.square",
-      { href: `#/matrix?cell=${id}`, tabindex: -1, "aria-label": label, "aria-description": reason },
-      marks.map((mark) => h(`span.${mark}`, { "data-word": word(mark) }))));
+      { href: `#/matrix?cell=${id}`, tabindex: -1, "aria-label": label, "aria-description": reason, "data-gpu": gpu },
+      marks.map((mark) => h(`span.${mark}`, { "data-word": word(mark) })),
+      counted.includes("gpu") && icon("gpu")));
 }
 
 function table({ arch, pythons, rows }, release) {

@@ -1,6 +1,6 @@
 // From the API's grids and the address's filters to the cards that are shown. Pure.
 
-import { marksOf } from "../../parts/marks.js";
+import { gpuWords, marksOf, ranOnGpu } from "../../parts/marks.js";
 
 const agrees = (wanted, value) => !wanted || wanted === value;
 
@@ -16,9 +16,9 @@ function narrow(grid, states, params) {
 
 function tally(totals, grid) {
   for (const { squares } of grid.rows) {
-    for (const { marks, listed } of squares) {
+    for (const { counted, listed } of squares) {
       if (listed) totals.cells = (totals.cells ?? 0) + 1;
-      for (const mark of marks) totals[mark] = (totals[mark] ?? 0) + 1;
+      for (const mark of counted) totals[mark] = (totals[mark] ?? 0) + 1;
     }
   }
 }
@@ -27,8 +27,9 @@ function tally(totals, grid) {
 export function arrange(matrix, params) {
   const states = matrix.states.map((state) => {
     const marks = marksOf(state);
-    const dimmed = Boolean(params.state) && !marks.includes(params.state);
-    return { marks, dimmed, listed: state.presence === "listed", reason: state.reason };
+    const counted = ranOnGpu(state) ? [...marks, "gpu"] : marks;
+    const dimmed = Boolean(params.state) && !counted.includes(params.state);
+    return { marks, counted, dimmed, listed: state.presence === "listed", reason: state.reason, gpu: gpuWords(state) };
   });
   const totals = {};
   const packages = new Map();

@@ -29,12 +29,14 @@ function move(event) {
 }
 
 function describe(tip, square) {
-  const marks = [...square.children].map((part) => part.className);
+  const marks = [...square.querySelectorAll("span")].map((part) => part.className);
   const reason = square.getAttribute("aria-description") ?? MARKS[marks.at(-1)][1];
+  const { gpu } = square.dataset;
   patch(tip,
     h("b", environment(parseCell(idOf(square)))),
     h("div.pills", marks.map((mark) => pill(mark))),
-    h("p", prose(reason)));
+    h("p", prose(reason)),
+    gpu && h("p.muted", `This wheel: ${gpu}.`));
   tip.hidden = false;
   const around = square.getBoundingClientRect();
   const { width, height } = tip.getBoundingClientRect();

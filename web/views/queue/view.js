@@ -7,7 +7,7 @@ import { h, patch } from "../../lib/dom.js";
 import { count, roughly, size } from "../../lib/format.js";
 import { current } from "../../lib/live.js";
 import { cancelButton, moveUpButton, retryButton, yankButton } from "../../parts/actions.js";
-import { icon, pill, word } from "../../parts/marks.js";
+import { failedOnGpu, icon, pill, word } from "../../parts/marks.js";
 import { progress } from "../../parts/progress.js";
 import { ago, cellName, empty, prose } from "../../parts/text.js";
 
@@ -45,14 +45,23 @@ function waitingRow({ cell, queue_position, waiting_on, priority, queued, second
 
 const stuckRow = ({ id, state }) =>
   row(id, [icon(state.work_state), h("span.unseen", word(state.work_state))], id,
-    h("p.clamped", prose(state.reason ?? word(state.work_state))), retryButton(id));
+    h("p.clamped", prose(state.reason ?? word(state.work_state))), !state.green && retryButton(id));
 
-const wheelRow = (wheel) =>
-  row(wheel.filename, icon(wheel.yanked ? "unbuilt" : wheel.fits[0].evidence === "unverified" ? "unverified" : "ready"),
-    wheel.fits[0].cell,
-    h("p.muted", wheel.yanked && [pill("unbuilt", "yanked"), " "], wheel.attempt_id ? "Built " : "Imported ",
-      ago(wheel.published), ` · ${size(wheel.size)}`),
+function wheelRow(wheel, hasFailed) {
+  const [{ cell, evidence }] = wheel.fits;
+  const mark = wheel.yanked ? "unbuilt" : hasFailed ? "failed" : evidence === "unverified" ? "unverified" : "ready";
+  return row(wheel.filename, icon(mark), cell,
+    h("p.muted", wheel.yanked && [pill("unbuilt", "yanked"), " "], hasFailed && [pill("failed", "failed on a GPU", false), " "],
+      wheel.attempt_id ? "Built " : "Imported ", ago(wheel.published), ` · ${size(wheel.size)}`),
     yankButton(wheel));
+}
+
+/** `wheels` are newest first, so a cell serves the first of its own that is not yanked. */
+function wheelRows(wheels, matrix) {
+  const servedBy = ({ id }) => wheels.find(({ yanked, fits }) => !yanked && fits.some(({ cell }) => cell === id));
+  const failed = listedCells(matrix, failedOnGpu).map(servedBy);
+  return wheels.map((wheel) => wheelRow(wheel, failed.includes(wheel)));
+}
 
 export const queueView = (root) => async ({ more }) => {
   const rowsOf = (state) => (more === state ? MOST_ROWS : USUAL_ROWS);
@@ -82,5 +91,5 @@ export const queueView = (root) => async ({ more }) => {
     }),
     stuck("Failed", "failed"),
     stuck("Blocked", "blocked"),
-    list("Newest wheels", 0, wheels.map(wheelRow), {}));
+    list("Newest wheels", 0, wheelRows(wheels, matrix), {}));
 };

@@ -1,12 +1,15 @@
-"""Answers every download with a 404, so that a setup.py that guesses a wheel's URL goes on to compile.
+"""Runs when any Python of a build starts: shows it the cell's GPUs, and answers every download with a 404.
 
-With no network the guess would raise URLError, which several packages do not catch.
+A setup.py that guesses a wheel's URL then goes on to compile. With no network the guess would raise URLError,
+which several packages do not catch.
 """
 
 import email.message
 import io
 import urllib.error
 import urllib.request
+
+import wheelyard_gpus
 
 
 class NotFound(urllib.request.BaseHandler):
@@ -21,3 +24,4 @@ class NotFound(urllib.request.BaseHandler):
 
 
 urllib.request.install_opener(urllib.request.build_opener(NotFound))
+wheelyard_gpus.install()

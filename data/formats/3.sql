@@ -1,0 +1,22 @@
+-- From format 2 to format 3.
+
+-- As kBuildRules in core/state/wheel_index.hpp.
+ALTER TABLE fits ADD COLUMN build_rules INTEGER NOT NULL DEFAULT 0;
+
+-- The wheel that a queued cell is compiled again to replace.
+ALTER TABLE queue ADD COLUMN replaces INTEGER;
+
+-- What machines with a GPU have reported.
+CREATE TABLE gpu_checks (
+  wheel      INTEGER NOT NULL REFERENCES wheels,
+  cell_key   TEXT NOT NULL,
+  gpu        TEXT NOT NULL,  -- its model
+  name       TEXT NOT NULL,
+  test_key   TEXT NOT NULL,  -- of a gpu_test's command; '' for any other check
+  capability TEXT NOT NULL,
+  driver     TEXT NOT NULL,
+  result     TEXT NOT NULL,
+  detail     TEXT NOT NULL,
+  recorded   INTEGER NOT NULL,
+  PRIMARY KEY (wheel, cell_key, gpu, name, test_key)
+) STRICT, WITHOUT ROWID;

@@ -1,0 +1,5 @@
+import torch  # noqa: F401
+
+from ._C import threads
+
+__all__ = ["threads"]

@@ -1,0 +1,12 @@
+__device__ int result;
+
+__global__ void kernel() {
+  result = 1;
+}
+
+extern "C" int run() {
+  kernel<<<1, 1>>>();
+  int value = -1;
+  if (cudaGetLastError() == cudaSuccess) cudaMemcpyFromSymbol(&value, result, sizeof value);
+  return value;
+}

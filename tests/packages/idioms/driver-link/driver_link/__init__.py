@@ -1,0 +1,7 @@
+import importlib
+
+import torch  # noqa: F401
+
+
+def native():
+    return importlib.import_module("driver_link_cpp")

@@ -1,0 +1,5 @@
+__device__ int result;
+
+extern "C" __global__ void kernel() {
+  result = VALUE;
+}

@@ -1,0 +1,16 @@
+__device__ int result;
+
+__global__ void kernel() {
+  result = sizeof DESCRIPTION;
+}
+
+extern "C" int run() {
+  kernel<<<1, 1>>>();
+  int value = -1;
+  if (cudaGetLastError() == cudaSuccess) cudaMemcpyFromSymbol(&value, result, sizeof value);
+  return value;
+}
+
+extern "C" const char* description() {
+  return DESCRIPTION;
+}

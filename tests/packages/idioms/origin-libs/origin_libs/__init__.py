@@ -1,0 +1,3 @@
+from ._C import block, run
+
+__all__ = ["block", "run"]

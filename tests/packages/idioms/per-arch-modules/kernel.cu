@@ -1,0 +1,29 @@
+#include <Python.h>
+
+#ifdef __CUDA_ARCH__
+static_assert(__CUDA_ARCH__ == 10 * EDITION, "each module is tuned for one GPU");
+#endif
+
+__device__ int result;
+
+__global__ void kernel() {
+  result = EDITION;
+}
+
+extern "C" int run() {
+  kernel<<<1, 1>>>();
+  int value = -1;
+  if (cudaGetLastError() == cudaSuccess) cudaMemcpyFromSymbol(&value, result, sizeof value);
+  return value;
+}
+
+static PyMethodDef methods[] = {
+    {"edition", [](PyObject*, PyObject*) { return PyLong_FromLong(EDITION); }, METH_NOARGS, nullptr},
+    {"run", [](PyObject*, PyObject*) { return PyLong_FromLong(run()); }, METH_NOARGS, nullptr},
+    {},
+};
+static PyModuleDef definition = {PyModuleDef_HEAD_INIT, "_C", nullptr, -1, methods};
+
+PyMODINIT_FUNC PyInit__C() {
+  return PyModule_Create(&definition);
+}
