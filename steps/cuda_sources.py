@@ -9,6 +9,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
+import elf
+
 LARGEST_SOURCE = 4 << 20
 CUDA_FILE = re.compile(r"\.cu(\.\w+)?$")  # or a template for one
 KERNEL = re.compile(rb"\b__global__\b")
@@ -32,6 +34,8 @@ CALLS_CUDA = re.compile(
     re.MULTILINE,
 )
 
+CUDA_SYMBOL = re.compile(r"(cu(da|blas|dnn|sparse|solver|fft)?|nccl)[A-Z]|_ZNK?(3c10|2at)4cuda")
+
 
 @dataclass
 class Facts:
@@ -41,7 +45,7 @@ class Facts:
     shipped: list[str]  # those that the wheel holds as data
     left_out: list[str]  # the project's own .cu files that were neither compiled nor shipped
     can_compile: bool  # its build scripts have a way to compile CUDA
-    used_cuda: bool  # this build ran nvcc, or linked CUDA
+    used_cuda: bool  # this build ran nvcc, or its binaries use CUDA
     own: list[str] = field(default_factory=list)  # those of `kernels` that are not tests' or others'
     callers: list[str] = field(default_factory=list)  # its own files that can call CUDA's libraries
 
@@ -83,12 +87,22 @@ def has_kernels(name: str, text: bytes) -> bool:
     return bool(CUDA_FILE.search(name) or (not name.endswith(PROSE) and KERNEL.search(text)))
 
 
+def calls_cuda(archive: zipfile.ZipFile) -> bool:
+    """A module may leave CUDA's libraries for torch to load, and link none."""
+    images = (archive.read(name) for name in archive.namelist() if re.search(r"\.so(\.|$)", name))
+    tables = (elf.symbols(image, ".dynsym") for image in images if image.startswith(elf.MAGIC))
+    return any(
+        CUDA_SYMBOL.match(symbol.name) and not symbol.is_defined for table in tables for symbol in table
+    )
+
+
 def survey(root: Path, project: Path, wheel: Path, compiled: set[str], used_cuda: bool) -> tuple[Facts, bool]:
     """Also returns whether the project can compile native code that the wheel does not hold as data."""
     with zipfile.ZipFile(wheel) as archive:
         members = [member for member in archive.infolist() if member.file_size <= LARGEST_SOURCE]
         texts = ((member.filename, archive.read(member)) for member in members)
         shipped = [name for name, text in texts if name.endswith(COMPILED_KERNELS) or has_kernels(name, text)]
+        used_cuda = used_cuda or calls_cuda(archive)
         in_wheel = {(PurePosixPath(member.filename).name, member.file_size) for member in members}
     facts = Facts([], shipped, [], False, used_cuda)
     has_native_code = can_compile_native = False

@@ -13,6 +13,7 @@ from support.cuda_packages import (
     targets,
     unpack,
     why_red,
+    with_torch,
     write_project,
 )
 
@@ -101,6 +102,22 @@ def test_a_package_that_falls_back_without_a_gpu_builds_its_kernels(builder):
     asks = "import torch\nif not torch.cuda.is_available(): modules['_m'].kernels = {}"
     cell = build(builder, entry=write_bindings(builder, "../../src", asks))
     assert targets(unpack(builder, cell)) == {"fill": {"sm_90"}}
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("has_gpu_code", [True, False])
+def test_host_code_that_can_call_cuda_is_green_only_if_it_does(builder, has_gpu_code):
+    """Like Transformer Engine's, the module links no CUDA library, and counts on torch to have loaded one."""
+    code = """
+        #ifdef GPU
+        #include <cuda_runtime_api.h>
+        int clear() { return cudaGetLastError(); }
+        #endif
+    """
+    modules = {"_m": module(code=code, define_macros=[("GPU", "1")] * has_gpu_code)}
+    write_project(builder.folder / "demo", modules, init="import torch", install_requires=["torch"])
+    cell = build(builder, entry=with_torch, status=0 if has_gpu_code else 1)
+    assert has_gpu_code or "device_code: false" in why_red(cell)
 
 
 @pytest.mark.full
