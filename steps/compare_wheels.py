@@ -26,7 +26,7 @@ PTX_NOISE = re.compile(
 )
 # Which of these a binary imports depends on what the compiler inlined, and on the inline code that it kept.
 RUNTIME_SUPPORT = re.compile(
-    r"((typeinfo|typeinfo name|vtable|VTT) for |void |bool )?(std::|__cxxabiv1::|__gnu_cxx::)"
+    r"((typeinfo|typeinfo name|vtable|VTT) for |void |bool )?(std|__cxxabiv1|__gnu_cxx|c10)::"
     r"|operator (new|delete)|__cxa_|__gxx_|_Unwind_|_ITM_|__dynamic_cast|__stack_chk_|__libc_single"
     r"|(mem|str)[a-z]+$|(free|malloc|abort)$"
 )

@@ -49,7 +49,9 @@ def load_after(earlier: list[Binary], binary: Binary) -> None:
 
 def is_loaded(binary: Binary) -> bool:
     """A module whose start failed is in memory too, so only Python's own list counts for one."""
-    if binary.module in sys.modules:
+    # A package may load its module under another name.
+    files = (getattr(module, "__dict__", {}).get("__file__") for module in list(sys.modules.values()))
+    if binary.module in sys.modules or binary.file in files:
         return True
     return not binary.module and os.path.realpath(binary.file) in Path("/proc/self/maps").read_text()
 

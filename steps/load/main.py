@@ -5,6 +5,7 @@ It imports the package with only what the wheel declares and the PACKAGEs, and t
 
 from __future__ import annotations
 
+import contextlib
 import ctypes
 import importlib
 import importlib.metadata
@@ -64,6 +65,7 @@ class User:
             for each in request["binaries"]
         ]
         self.notes: list[str] = []
+        self.excused: list[str] = []
 
     def load_stub(self) -> None:
         if self.request["driver_stub"]:
@@ -80,6 +82,10 @@ class User:
         if not wanted:
             return {}
         self.load_stub()
+        # An import that stops at the missing driver may have loaded what the binaries need.
+        for name in self.excused if self.request["preload"] else ():
+            with contextlib.suppress(Exception):
+                importlib.import_module(name)
         for pattern in self.request["preload"]:
             for library in sorted(self.site.glob(pattern)):
                 ctypes.CDLL(str(library), ctypes.RTLD_GLOBAL)
@@ -115,6 +121,7 @@ class User:
                 kept.append(name)
             else:
                 self.notes.append(self.excuse(name, trial))
+                self.excused.append(name)
                 print(f"wheelyard: {self.notes[-1]}: {trial.failure.message}", flush=True)
         return kept
 
