@@ -4,6 +4,8 @@
 #include <string>
 #include <utility>
 
+#include <nlohmann/json.hpp>
+
 #include "builder/attempt/toolchain.hpp"
 #include "builder/host/step_user.hpp"
 #include "builder/toolchain/assemble.hpp"

@@ -1,5 +1,6 @@
 #include "builder/attempt/compile.hpp"
 
+#include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
 #include "base/enum_names.hpp"

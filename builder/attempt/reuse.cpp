@@ -1,6 +1,7 @@
 #include "builder/attempt/reuse.hpp"
 
 #include <algorithm>
+#include <iterator>
 
 #include "base/enum_names.hpp"
 #include "core/torch/compatibility.hpp"

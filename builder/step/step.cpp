@@ -1,5 +1,6 @@
 #include "builder/step/step.hpp"
 
+#include <algorithm>
 #include <csignal>
 #include <utility>
 

@@ -1,6 +1,7 @@
 #include "core/documents/export_manifest.hpp"
 
 #include <algorithm>
+#include <iterator>
 #include <map>
 
 #include <fmt/core.h>

@@ -1,8 +1,10 @@
 #include "core/documents/gpu_report.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include <fmt/core.h>
+#include <nlohmann/json.hpp>
 #include <re2/re2.h>
 
 #include "base/error.hpp"

@@ -1,5 +1,7 @@
 #include "scheduler/attempt/request.hpp"
 
+#include <algorithm>
+
 #include "scheduler/attempt/donors.hpp"
 #include "store/records/attempts.hpp"
 

@@ -2,6 +2,7 @@
 #include <utility>
 
 #include <fmt/core.h>
+#include <nlohmann/json.hpp>
 
 #include "base/error.hpp"
 #include "core/documents/gpu_report.hpp"
