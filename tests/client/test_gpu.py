@@ -149,6 +149,7 @@ def test_a_run_names_the_wheel_the_gpu_and_the_driver(lab):
     lab.add("other")
     assert "1 passed, 0 failed, 0 skipped." in lab.test("Kernels==1.0")
     (run,) = lab.yard.gpu_runs
+    assert 0 <= time.time() - run.pop("finished") < 600
     assert run == {
         "cell": lab.yard.cell("kernels", "1.0", "2.6.0+cu124")["id"],
         "sha256": wheel["sha256"],
@@ -337,7 +338,8 @@ def test_results_that_the_yard_does_not_take_are_saved(lab, token, words):
     lab.test(
         "--yard", lab.yard.url, "--token", lab.yard.verify_token, WHEELYARD_TOKEN=token, WHEELYARD_URL=""
     )
-    assert lab.yard.gpu_runs == lab.saved()
+    ((sent,), (saved,)) = lab.yard.gpu_runs, lab.saved()
+    assert sent.pop("finished") >= saved.pop("finished") and sent == saved
 
 
 def test_a_named_report_needs_no_token(lab):
