@@ -381,6 +381,8 @@ def test_watch_tests_only_what_is_new_and_outlasts_an_outage(lab):
         wait_until(lambda: len(yard.gpu_runs) == 3)
         lab.add("new")
         wait_until(lambda: len(yard.gpu_runs) == 4)
+        # The yard has the report before the client hears so, and only then does the client drop its copy.
+        wait_until(lambda: not lab.saved())
     finally:
         process.terminate()
         output = process.communicate(timeout=30)[0]
