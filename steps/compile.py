@@ -11,6 +11,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 import calls
+import cross
 import cuda_sources
 import layout
 import places
@@ -111,10 +112,10 @@ def lay_out(request: Json) -> None:
         (BIN / name).symlink_to(target)
     for folder, patterns in layout.cuda_home(request).items():
         link_into(Path(places.CUDA_HOME, folder), patterns)
-    if has_gpus:
-        stand_in_gpus.make_libraries(rules["machine"], layout.tool(request, ""), request["is_cross"])
     if request["is_cross"]:
-        Path(places.CROSS_FILE).write_text(layout.cross_file(request))
+        cross.prepare(request)
+    if has_gpus:
+        stand_in_gpus.make_libraries(rules["machine"], layout.tool(request, ""))
 
 
 def build(request: Json, result: Json) -> None:

@@ -10,12 +10,14 @@ import platform
 
 import places
 import stand_in_gpus
-from places import BIN, CUDA, CUDA_HOME, GCC, PYTHON, SYSTEM, TOOLS
+from places import BIN, CUDA, CUDA_HOME, GCC, PYTHON, QEMU, SYSTEM, TOOLS
 from step import Json
 
 NVIDIA_WHEELS = f"{places.SITE}/nvidia"
+CUDA_TARGETS = {"x86_64": "x86_64-linux", "aarch64": "sbsa-linux"}
 # CUDA's headers are the same for every CPU, so a cross build takes the building machine's too.
-CUDA_TARGET = "x86_64-linux" if platform.machine() == "x86_64" else "sbsa-linux"
+TOOLKIT = f"{CUDA}/targets/{CUDA_TARGETS.get(platform.machine(), 'sbsa-linux')}"
+EMULATOR = f"{BIN}/emulate"
 BINUTILS = ("ar", "as", "c++filt", "ld", "nm", "objcopy", "objdump", "ranlib", "readelf", "strip")
 # In place of Python's own, which differ from build to build.
 FLAGS = "-O2 -DNDEBUG -fwrapv"
@@ -35,17 +37,42 @@ def cuda_home(build: Json) -> dict[str, list[str]]:
     """Globs for each folder of NVIDIA's installer, which packages expect. cuDNN and NCCL come with torch."""
     if not build["has_cuda"]:
         return {}
-    toolkit = f"{CUDA}/targets/{CUDA_TARGET}"
-    libraries = [f"{NVIDIA_WHEELS}/cu*/lib/*" if build["is_cross"] else f"{toolkit}/lib/*"]
+    libraries = [f"{TOOLKIT}/lib/*"]
+    if build["is_cross"]:
+        libraries = [f"{NVIDIA_WHEELS}/cu*/lib/*", f"{TOOLKIT}/lib/cmake"]
     libraries += [f"{NVIDIA_WHEELS}/cudnn/lib/*", f"{NVIDIA_WHEELS}/nccl/lib/*"]
-    headers = [f"{toolkit}/include/*", f"{toolkit}/include/cccl/*"]
+    headers = [f"{TOOLKIT}/include/*", f"{TOOLKIT}/include/cccl/*"]
     headers += [f"{NVIDIA_WHEELS}/cudnn/include/*.h", f"{NVIDIA_WHEELS}/nccl/include/*"]
     programs = [f"{CUDA}/bin/*"]
-    return {"": [f"{CUDA}/nvvm"], "bin": programs, "include": headers, "lib64": libraries, "lib": libraries}
+    home = {"": [f"{CUDA}/nvvm"], "bin": programs, "include": headers, "lib64": libraries, "lib": libraries}
+    if build["is_cross"]:
+        # nvcc takes its toolkit to be ../targets/NAME from where it was started, and CMake asks nvcc.
+        # Started from here, it knows of no library for the building machine.
+        home["libexec"] = programs
+        shared = ("bin", "include", "lib", "nvvm")
+        home[f"targets/{CUDA_TARGETS[build['arch']]}"] = [f"{CUDA_HOME}/{name}" for name in shared]
+    return home
 
 
 def cross_file(build: Json) -> str:
-    return f"set(CMAKE_SYSTEM_NAME Linux)\nset(CMAKE_SYSTEM_PROCESSOR {build['arch']})\n"
+    settings = {
+        "SYSTEM_NAME": "Linux",
+        "SYSTEM_PROCESSOR": build["arch"],
+        "CROSSCOMPILING_EMULATOR": EMULATOR,
+    }
+    return "".join(f"set(CMAKE_{name} {value})\n" for name, value in settings.items())
+
+
+def emulator(build: Json) -> str:
+    """A script that runs a program of the cell's CPU. CMake also gives it Python, which is a script."""
+    # The oldest CPU of Arm's servers, or a trial would find instructions that a user's machine lacks.
+    qemu = f"{QEMU}/bin/qemu-execve-{build['arch']} -cpu neoverse-n1 -L {QEMU}/{build['triplet']}/sysroot"
+    libraries = f"${{LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}}{SYSTEM}/lib:{GCC}/{build['triplet']}/lib"
+    return (
+        "#!/bin/sh\n"
+        '[ "$(head -c 2 "$1")" = "#!" ] && exec "$@"\n'
+        f'exec {qemu} -E "LD_LIBRARY_PATH={libraries}" "$@"\n'
+    )
 
 
 def machine(build: Json) -> Json:
@@ -61,13 +88,15 @@ def launcher(shortcuts: list[str]) -> list[str]:
 def wrapper_rules(build: Json) -> Json:
     programs = {name: tool(build, name) for name in ("gcc", "g++")}
     nvcc_options = ["-ccbin", programs["g++"]]
-    if build["is_cross"]:
-        nvcc_options.append(f"--target-directory={CUDA_TARGET}")
     # A cross compiler ignores LIBRARY_PATH, so the folders are flags.
     link_last = [f"-L{SYSTEM}/lib", f"-Wl,-rpath-link,{SYSTEM}/lib"]
     if build["has_cuda"]:
         programs["nvcc"] = f"{CUDA}/bin/nvcc"
         link_last += [f"-L{CUDA_HOME}/lib64", f"-L{CUDA_HOME}/lib64/stubs"]
+        if build["is_cross"]:
+            programs["nvcc"] = f"{CUDA_HOME}/libexec/nvcc"
+            nvcc_options.append(f"--target-directory={CUDA_TARGETS[build['arch']]}")
+            link_last.append(f"-Wl,-rpath-link,{CUDA_HOME}/lib64")
     return {
         "programs": programs,
         "compilers_id": build["compilers_id"],
@@ -146,6 +175,8 @@ def variables(build: Json) -> dict[str, str]:
         env["SETUPTOOLS_SCM_PRETEND_VERSION"] = build["version"]
     if build["has_cuda"]:
         env |= cuda_variables(build["gpus"])
+        if build["is_cross"]:  # the only place where CMake's old FindCUDA, which torch uses, then looks
+            env["CUDA_TOOLKIT_ROOT"] = CUDA_HOME
     if machine(build)["devices"]:
         env |= {"WHEELYARD_GPUS": json.dumps(machine(build)), "LD_LIBRARY_PATH": places.DRIVER}
     return env | dict(build["env"])

@@ -35,7 +35,7 @@ def describe(gpus: list[Json], cuda: str, env: dict[str, str]) -> Json:
     return {"devices": devices, "cuda": cuda, "driver": driver, "questions": places.GPU_QUESTIONS}
 
 
-def make_libraries(machine: Json, tools: str, is_cross: bool) -> None:
+def make_libraries(machine: Json, tools: str) -> None:
     """The driver's two libraries, and the answers for a program that links the runtime."""
     major, minor = map(int, machine["cuda"].split("."))
     rows = (f"{{{', '.join(map(json.dumps, device.values()))}}}" for device in machine["devices"])
@@ -56,8 +56,6 @@ def make_libraries(machine: Json, tools: str, is_cross: bool) -> None:
     )
     for name in ("libcuda.so", "libnvidia-ml.so", "libnvidia-ml.so.1"):
         (folder / name).symlink_to("libcuda.so.1")
-    if is_cross:  # the stub is for the building machine, and no program that the build makes can run
-        return
     stub = f"{places.CUDA_HOME}/lib64/stubs/libcuda.so"
     run(doing, [f"{places.TOOLS}/bin/patchelf", "--add-needed", stub, folder / "libcuda.so.1"])
     Path(places.RUNTIME_ANSWERS).parent.mkdir()
