@@ -5,22 +5,10 @@ int main(int argc, char** argv) {
   using namespace wheelyard;
   return run_command_line(
       {
-          serve_command(),
-          plan_command(),
-          build_command(),
-          status_command(),
-          logs_command(),
-          import_command(),
-          inspect_command(),
-          diagnose_command(),
-          yank_command(),
-          export_command(),
-          check_command(),
-          backup_command(),
-          gc_command(),
-          token_command(),
-          audit_command(),
-          worker_command(),
+          init_command(),     add_command(),   serve_command(),  plan_command(),   build_command(),
+          status_command(),   logs_command(),  shell_command(),  import_command(), inspect_command(),
+          diagnose_command(), yank_command(),  export_command(), check_command(),  backup_command(),
+          gc_command(),       token_command(), audit_command(),  worker_command(),
       },
       argc, argv);
 }

@@ -7,6 +7,7 @@
 #include "base/error.hpp"
 #include "base/log.hpp"
 #include "service/cell_actions.hpp"
+#include "service/request.hpp"
 #include "store/records/attempts.hpp"
 #include "store/records/jobs.hpp"
 #include "store/records/snapshot.hpp"
@@ -128,7 +129,8 @@ void BuildRun::run(const LoopHooks& hooks) const {
 
 void BackgroundBuilds::tick(const std::shared_ptr<const Plan>& plan) {
   constexpr std::chrono::minutes kBlockedInterval(15);
-  if (plan != queued_plan_ || std::chrono::steady_clock::now() - queued_at_ >= kBlockedInterval) {
+  const bool is_new = plan != queued_plan_;
+  if (is_new || std::chrono::steady_clock::now() - queued_at_ >= kBlockedInterval) {
     const Snapshot snapshot = take_snapshot(yard_, plan);
     queue_backlog(yard_, *snapshot.index, snapshot.statuses(), Priority::background,
                   queued_plan_ ? Retry::unfetched : Retry::blocked);
@@ -143,6 +145,7 @@ void BackgroundBuilds::tick(const std::shared_ptr<const Plan>& plan) {
     for (const Cell& cell : ended) statuses.push_back(snapshot.status(cell));
     queue_backlog(yard_, *snapshot.index, statuses, Priority::background, Retry::nothing);
   }
+  if (is_new) queue_granted(yard_, plan);
 }
 
 void follow_matrix(LivePlan& plan, BackgroundBuilds* builds, const LoopHooks& hooks) {

@@ -1,7 +1,8 @@
 // `build --compare`.
 #pragma once
 
-#include "builder/attempt/verifier.hpp"
+#include "builder/attempt/compare.hpp"
+#include "builder/attempt/side_work.hpp"
 #include "core/state/snapshot.hpp"
 #include "store/yard.hpp"
 
@@ -9,7 +10,7 @@ namespace wheelyard {
 
 // Builds a cell with no shortcut, on this machine, and compares the result with the wheel that serves the
 // cell. The cell must have a spec and a wheel. Throws Error if the comparison cannot be made.
-Comparison compare_cell(Yard& yard, const Snapshot& snapshot, const CellStatus& status, Verifier& verifier,
-                        Capacity capacity, Bounds bounds);
+Comparison compare_cell(Yard& yard, const Snapshot& snapshot, const CellStatus& status, const SideSite& site,
+                        const std::function<bool()>& should_stop, Capacity capacity, Bounds bounds);
 
 }  // namespace wheelyard

@@ -4,6 +4,7 @@
 
 #include "base/error.hpp"
 #include "core/documents/provenance.hpp"
+#include "core/state/status.hpp"
 #include "resolver/index/static_site.hpp"
 #include "service/export_folder.hpp"
 #include "store/records/checks.hpp"
@@ -12,13 +13,13 @@
 namespace wheelyard {
 namespace {
 
-WheelIndex chosen_wheels(const WheelIndex& all, const ExportRequest& request) {
+WheelIndex chosen_wheels(const WheelIndex& all, const ExportRequest& request, const Plan& plan) {
   const Selection selection(request.selectors);
   std::vector<Cell> cells;
   std::vector<CellWheel> cell_wheels;
   for (const CellWheel& cell_wheel : all.cell_wheels()) {
     cells.push_back(cell_wheel.cell);
-    if (selection.selects(cell_wheel.cell) &&
+    if (selection.selects(cell_wheel.cell) && !is_withheld(cell_wheel, plan) &&
         (!request.current || all.served(cell_wheel.cell) == &cell_wheel))
       cell_wheels.push_back(cell_wheel);
   }
@@ -60,7 +61,7 @@ int write_site(Yard& yard, const Plan& plan, const WheelIndex& index,
 }  // namespace
 
 ExportReport export_site(Yard& yard, const ExportRequest& request, const Plan& plan) {
-  const WheelIndex index = chosen_wheels(*load_wheel_index(yard), request);
+  const WheelIndex index = chosen_wheels(*load_wheel_index(yard), request, plan);
   std::vector<ExportedWheel> wheels = exported_wheels(index);
   ExportReport report{.wheels = std::ssize(wheels)};
   for (ExportedWheel& exported : wheels) {

@@ -7,7 +7,10 @@
 #include "base/error.hpp"
 #include "builder/cache/import_scratch.hpp"
 #include "core/documents/provenance.hpp"
+#include "scheduler/attempt/needs.hpp"
+#include "scheduler/attempt/request.hpp"
 #include "store/records/audit.hpp"
+#include "store/records/snapshot.hpp"
 #include "store/records/wheels.hpp"
 #include "wheel/claims.hpp"
 #include "wheel/retag.hpp"
@@ -166,13 +169,19 @@ bool update_import(Yard& yard, const std::vector<CellWheel>& changed, std::strin
          });
 }
 
-Verify verification(Verifier& verifier, const Plan& plan) {
-  return [&](const Path& wheel, const WheelContents& contents, const Cell& cell) {
-    const Spec* spec = plan.find(cell);
+Verify verification(Yard* yard, const std::shared_ptr<const Plan>& plan, const SideSite& site,
+                    const std::function<bool()>& should_stop, const std::optional<std::vector<Gpu>>& gpus) {
+  SideHooks hooks = yard != nullptr ? side_hooks(*yard, should_stop) : SideHooks{should_stop};
+  hooks.log = [](std::string_view lines) { fmt::print(stderr, "{}", lines); };
+  return [=, &site](const Path& wheel, const WheelContents& contents, const Cell& cell) {
+    const Spec* spec = plan->find(cell);
     const bool must_cover = spec != nullptr && !spec->default_gpus && !contents.gpus().empty();
-    return verifier.verify(
-        wheel, contents,
-        {plan.inputs_for_import(cell), WheelOrigin::imported, must_cover ? spec->gpus : std::vector<Gpu>()});
+    const VerifyRequest request{plan->inputs_for_import(cell), WheelOrigin::imported,
+                                gpus.value_or(must_cover ? spec->gpus : std::vector<Gpu>())};
+    return verify_foreign_wheel(
+        wheel, contents, request,
+        own_packages(cell, yard != nullptr ? take_snapshot(*yard, plan) : Snapshot{plan}), site.site(),
+        hooks);
   };
 }
 

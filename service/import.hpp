@@ -31,8 +31,11 @@ ImportedWheel import_wheel(Yard& yard, const Plan& plan, const Path& file, const
 // For a wheel that the yard has: saves these records of it. Returns whether there were any.
 bool update_import(Yard& yard, const std::vector<CellWheel>& changed, std::string_view actor);
 
-// Where the plan has the cell and names its GPUs, any device code in the wheel must cover them. Both
-// arguments must outlive the result.
-Verify verification(Verifier& verifier, const Plan& plan);
+// Progress goes to standard error. Where the plan has the cell and names its GPUs, any device code in the
+// wheel must cover them, unless `gpus` names others. The yard may be null. It and the site must outlive the
+// result.
+Verify verification(Yard* yard, const std::shared_ptr<const Plan>& plan, const SideSite& site,
+                    const std::function<bool()>& should_stop,
+                    const std::optional<std::vector<Gpu>>& gpus = {});
 
 }  // namespace wheelyard

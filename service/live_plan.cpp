@@ -2,12 +2,18 @@
 
 #include <algorithm>
 #include <future>
+#include <set>
+
+#include <nlohmann/json.hpp>
 
 #include "base/error.hpp"
+#include "base/json.hpp"
 #include "base/log.hpp"
 #include "builder/source/folder.hpp"
-#include "builder/source/remote.hpp"
+#include "service/additions.hpp"
+#include "service/source_reader.hpp"
 #include "store/records/pins.hpp"
+#include "store/records/wheels.hpp"
 
 namespace wheelyard {
 namespace fs = std::filesystem;
@@ -21,53 +27,28 @@ bool has_pin(const Pins& pins, const Pins::value_type& pin) {
   return found != pins.end() && *found == pin;
 }
 
-// Asks the network for what `lookup` allows, and returns the new answers.
-Pins look_up(const Matrix& matrix, const Pins& known, Lookup lookup,
-             const std::function<bool()>& should_stop = {}) {
-  Pins found;
-  const auto ask = [&](const std::string& name, Lookup first_from, Lookup again_from, const auto& question) {
-    if (found.contains(name) || lookup < (known.contains(name) ? again_from : first_from)) return;
-    try {
-      found[name] = question();
-    } catch (const Error& error) {
-      if (!should_stop || !should_stop()) log_warning(error.sentence());
-    }
-  };
-  for (const Package& package : matrix.packages) {
-    const Source& source = package.settings.source;
-    const auto latest = [&] { return latest_release(package.name, should_stop).str(); };
-    if (package.latest) {
-      ask(latest_pin(package.name), Lookup::latest, Lookup::releases, latest);
-    } else if (matrix.on_demand && package.versions.empty()) {  // for requests that name no version
-      ask(latest_pin(package.name), Lookup::requests, Lookup::releases, latest);
-    }
-    if (source.kind == Source::Kind::git) {
-      ask(source_pin(source), Lookup::missing, Lookup::all, [&] { return resolve_ref(source, should_stop); });
-    }
-  }
-  return found;
-}
-
 bool is_torch_pin(const std::string& name) {
   const auto minor = Version::parse(split(name, ':').back());
   return minor && name == torch_pin(*minor);
 }
 
-Plan make_plan(Matrix matrix, Yard* yard, Lookup lookup) {
+Plan make_plan(const Matrix& matrix, Yard* yard, Lookup lookup, SourceReader* reader) {
   const Pins saved = yard != nullptr ? load_pins(*yard) : Pins();
   Pins pins = look_up(matrix, saved, lookup);
+  if (lookup == Lookup::latest)
+    pins.merge(look_up_releases(matrix, yard != nullptr ? *load_wheel_index(*yard) : WheelIndex()));
   for (const auto& pin : saved) {
     if (lookup != Lookup::all || !is_torch_pin(pin.first)) pins.insert(pin);
   }
-  Pins folders;
-  for (const Package& package : matrix.packages) {
-    const Source& source = package.settings.source;
-    if (source.kind == Source::Kind::path && !folders.contains(source_pin(source))) {
-      pins[source_pin(source)] = folders[source_pin(source)] = folder_digest(source.location);
-    }
-  }
+  const Pins folders = folder_pins(matrix);
+  for (const auto& [name, digest] : folders) pins[name] = digest;
 
-  Plan plan(std::move(matrix), std::move(pins));
+  Plan plan(matrix, std::move(pins));
+  if (Pins described = reader != nullptr ? reader->describe_entries(matrix, plan, true) : Pins();
+      !described.empty()) {
+    described.insert(plan.pins().begin(), plan.pins().end());
+    plan = Plan(matrix, std::move(described));
+  }
   Pins changed = plan.pins();
   std::erase_if(changed, [&](const auto& pin) { return folders.contains(pin.first) || has_pin(saved, pin); });
   if (yard != nullptr && lookup >= Lookup::missing && !changed.empty()) save_pins(*yard, changed);
@@ -82,8 +63,10 @@ std::string stamp(const Path& file) {
 
 }  // namespace
 
-Plan load_plan(const Path& matrix_file, Yard* yard, Lookup lookup) {
-  return make_plan(load_matrix(matrix_file), yard, lookup);
+Plan load_plan(const Path& matrix_file, Yard* yard, Lookup lookup, SourceReader* reader) {
+  Matrix matrix = load_matrix(matrix_file);
+  if (yard != nullptr) add_granted(matrix, list_additions(*yard));
+  return make_plan(matrix, yard, lookup, reader);
 }
 
 struct LivePlan::State {
@@ -91,12 +74,14 @@ struct LivePlan::State {
   Yard& yard;
   Lookup lookup;
   std::chrono::seconds release_interval;
+  SourceReader* reader;
 
   mutable std::mutex mutex;  // for `plan` and `error`
   std::shared_ptr<const Plan> plan = std::make_shared<Plan>();
   std::optional<std::string> error;
 
   std::atomic<bool> closing = false;
+  std::shared_ptr<const Matrix> matrix = std::make_shared<Matrix>();  // as it was read
   std::string seen;
   std::string broken_stamp;
   Clock::time_point broken_at;
@@ -114,26 +99,37 @@ struct LivePlan::State {
     if (!is_due && checked_plan == plan) return;
     if (is_due) checked_at = Clock::now();
     checked_plan = plan;
-    release_check = std::async(std::launch::async, [this, is_due, asked = plan] {
+    release_check = std::async(std::launch::async, [this, is_due, asked = plan, read = matrix] {
       const Pins known = load_pins(yard);
-      Pins found = look_up(asked->matrix(), known, is_due ? Lookup::releases : Lookup::requests,
+      Pins found = look_up(*read, known, is_due ? Lookup::releases : Lookup::requests,
                            [this] { return closing.load(); });
       std::erase_if(found, [&](const auto& pin) { return has_pin(known, pin); });
-      if (!found.empty()) save_pins(yard, found);
+      save_pins(yard, found);
+      if (reader != nullptr) save_pins(yard, reader->describe_entries(*read, *asked, is_due));
     });
   }
 
   ~State() { closing = true; }
 
+  // Changes when a request is granted, or no longer is.
+  std::string grants(const Matrix& read) const {
+    std::set<std::int64_t> ids;
+    for (const Addition& addition : list_additions(yard)) {
+      if (is_granted(addition, read)) ids.insert(addition.id);
+    }
+    return dump(ids);
+  }
+
   // Changes when a file that the matrix names does.
-  std::string fingerprint(const Matrix& matrix) const {
-    std::string text;
-    for (const Package& package : matrix.packages) {
+  std::string fingerprint(const Matrix& read) const {
+    std::string text = grants(read);
+    for (const Path& recipes : read.recipe_files) text += stamp(recipes);
+    for (const Package& package : read.packages) {
       const BuildSettings& settings = package.settings;
       for (const Patch& patch : settings.patches) text += stamp(file.parent_path() / patch.name);
       if (settings.source.kind == Source::Kind::path) text += folder_fingerprint(settings.source.location);
     }
-    for (const TorchBuild& build : matrix.catalogue.builds) {
+    for (const TorchBuild& build : read.catalogue.builds) {
       for (const auto& [python, wheel] : build.origin.wheels) text += stamp(wheel.file);
     }
     return text;
@@ -141,8 +137,7 @@ struct LivePlan::State {
 
   bool is_outdated() const {
     const auto is_in_use = [&](const auto& pin) { return has_pin(plan->pins(), pin); };
-    return seen != stamp(file) + fingerprint(plan->matrix()) ||
-           !std::ranges::all_of(load_pins(yard), is_in_use);
+    return seen != stamp(file) + fingerprint(*matrix) || !std::ranges::all_of(load_pins(yard), is_in_use);
   }
 
   void report(const std::optional<std::string>& problem) {
@@ -154,17 +149,20 @@ struct LivePlan::State {
   // Files are looked at before they are read, so that a change in between causes one more reload.
   void reload() {
     std::string before = stamp(file);
-    Matrix matrix = load_matrix(file);
-    before += fingerprint(matrix);
-    auto loaded = std::make_shared<Plan>(make_plan(std::move(matrix), &yard, lookup));
+    auto read = std::make_shared<Matrix>(load_matrix(file));
+    before += fingerprint(*read);
+    add_granted(*read, list_additions(yard));
+    auto loaded = std::make_shared<Plan>(make_plan(*read, &yard, lookup, nullptr));
+    matrix = std::move(read);
     const std::lock_guard lock(mutex);
     plan = std::move(loaded);
     seen = std::move(before);
   }
 };
 
-LivePlan::LivePlan(Path matrix_file, Yard& yard, Lookup lookup, std::chrono::seconds release_interval)
-    : state_(new State{std::move(matrix_file), yard, lookup, release_interval}) {
+LivePlan::LivePlan(Path matrix_file, Yard& yard, Lookup lookup, std::chrono::seconds release_interval,
+                   SourceReader* reader)
+    : state_(new State{std::move(matrix_file), yard, lookup, release_interval, reader}) {
   if (fs::exists(state_->file)) state_->reload();
 }
 

@@ -4,7 +4,10 @@
 
 #include <fmt/core.h>
 
+#include "base/error.hpp"
+#include "builder/source/remote.hpp"
 #include "scheduler/queue/backlog.hpp"
+#include "service/additions.hpp"
 #include "store/records/queue.hpp"
 #include "store/records/snapshot.hpp"
 
@@ -71,32 +74,69 @@ std::optional<Refusal> refuse_other_abi(const BuildQuery& query, const Plan& pla
                   cell.flavour.str(), to_string(cell.arch), *abi, *query.cxx11abi)};
 }
 
+std::variant<std::vector<Version>, Refusal> newest_on_index(const PackageName& package,
+                                                            const VersionRange& range) try {
+  return std::vector{latest_release(package, range, {})};
+} catch (const InputError& error) {
+  return Refusal{error.sentence()};
+}
+
 // Newest first. As in pip, a pre-release counts only where no final release is in the range.
 std::variant<std::vector<Version>, Refusal> versions_in_range(const BuildQuery& query,
                                                               const Snapshot& snapshot) {
   const PackageName& package = query.cell.package;
   const auto packages = snapshot.known_versions();
-  const auto known = packages.find(package);
-  if (known == packages.end()) {
+  const auto found = packages.find(package);
+  std::set<Version> known = found == packages.end() ? std::set<Version>() : found->second;
+  std::erase_if(known, [](const Version& version) { return !version.local().empty(); });
+  std::vector<Version> versions(known.rbegin(), known.rend());
+  std::erase_if(versions, [&](const Version& version) { return !query.range->contains(version); });
+  if (versions.empty() && snapshot.plan->allows(package)) return newest_on_index(package, *query.range);
+  if (found == packages.end()) {
     Strings names;
-    for (const auto& [name, versions] : packages) names.push_back(name.str());
+    for (const auto& [name, others] : packages) names.push_back(name.str());
     const auto nearest = nearest_spelling(package.str(), names);
     return Refusal{
         fmt::format("this yard has no package {}; {}", package.str(),
-                    nearest ? "did you mean " + *nearest + "?" : "its operator can add it to the matrix")};
+                    nearest ? "did you mean " + *nearest + "?" : "its operator can add it to the matrix"),
+        Refusal::Kind::unlisted};
   }
-  std::vector<Version> versions(known->second.rbegin(), known->second.rend());
-  std::erase_if(versions, [&](const Version& version) { return !query.range->contains(version); });
+  // The plan says why only forks are to be had.
+  if (known.empty() && !found->second.empty()) return std::vector{found->second.rbegin()->without_local()};
   if (!std::ranges::all_of(versions, &Version::is_prerelease)) {
     std::erase_if(versions, std::mem_fn(&Version::is_prerelease));
   }
   if (!versions.empty()) return versions;
-  if (known->second.empty()) {
+  if (known.empty()) {
     return Refusal{fmt::format("this yard knows no version of {} yet; ask for an exact one", package.str())};
   }
   return Refusal{
       fmt::format("no version of {} that this yard knows is {}; ask for an exact one, or one of {}",
-                  package.str(), query.range->str(), join(spellings(known->second), ", "))};
+                  package.str(), query.range->str(), join(spellings(known), ", "))};
+}
+
+RequestAnswer queue_build(Yard& yard, const std::shared_ptr<const Plan>& plan, const BuildQuery& query) {
+  const Snapshot snapshot = take_snapshot(yard, plan);
+  if (auto refusal = refuse_other_abi(query, *plan, *snapshot.index)) return *std::move(refusal);
+  if (query.source) {
+    const auto cell = cell_of_source(*plan, query);
+    return std::holds_alternative<Cell>(cell) ? request_cell(yard, plan, std::get<Cell>(cell))
+                                              : std::get<Refusal>(cell);
+  }
+  if (!query.range) return request_cell(yard, plan, query.cell);
+
+  const auto versions = versions_in_range(query, snapshot);
+  if (const auto* refusal = std::get_if<Refusal>(&versions)) return *refusal;
+  std::optional<Refusal> newest_refusal;
+  Cell cell = query.cell;
+  for (const Version& version : std::get<std::vector<Version>>(versions)) {
+    cell.version = version;
+    RequestAnswer answer = request_cell(yard, plan, cell);
+    const auto* refusal = std::get_if<Refusal>(&answer);
+    if (refusal == nullptr || refusal->kind == Refusal::Kind::busy) return answer;
+    if (!newest_refusal) newest_refusal = *refusal;
+  }
+  return *newest_refusal;
 }
 
 }  // namespace
@@ -113,28 +153,30 @@ RequestAnswer request_cell(Yard& yard, const std::shared_ptr<const Plan>& plan, 
 std::string BuildQuery::str() const {
   if (!range) return cell.str();
   const std::string versions = range->str();
-  return join({cell.package.str(), versions.empty() ? "*" : versions, cell.flavour.str(), cell.python.str(),
-               to_string(cell.arch)},
-              "/");
+  return join(
+      {source ? PackageSpec{.source = *source}.str() : cell.package.str(), versions.empty() ? "*" : versions,
+       cell.flavour.str(), cell.python.str(), to_string(cell.arch)},
+      "/");
 }
 
 RequestAnswer request_build(Yard& yard, const std::shared_ptr<const Plan>& plan, const BuildQuery& query) {
-  const Snapshot snapshot = take_snapshot(yard, plan);
-  if (auto refusal = refuse_other_abi(query, *plan, *snapshot.index)) return *std::move(refusal);
-  if (!query.range) return request_cell(yard, plan, query.cell);
+  RequestAnswer answer = queue_build(yard, plan, query);
+  const auto* refusal = std::get_if<Refusal>(&answer);
+  if (refusal == nullptr || refusal->kind != Refusal::Kind::unlisted) return answer;
+  return ask_for_approval(yard, *plan, query, *refusal);
+}
 
-  const auto versions = versions_in_range(query, snapshot);
-  if (const auto* refusal = std::get_if<Refusal>(&versions)) return *refusal;
-  std::optional<Refusal> newest_refusal;
-  Cell cell = query.cell;
-  for (const Version& version : std::get<std::vector<Version>>(versions)) {
-    cell.version = version;
-    RequestAnswer answer = request_cell(yard, plan, cell);
-    const auto* refusal = std::get_if<Refusal>(&answer);
-    if (refusal == nullptr || refusal->kind == Refusal::Kind::busy) return answer;
-    if (!newest_refusal) newest_refusal = *refusal;
+void queue_granted(Yard& yard, const std::shared_ptr<const Plan>& plan) {
+  for (const Addition& addition : list_additions(yard)) {
+    for (const std::string& wanted : is_granted(addition, plan->matrix()) ? addition.wanted : Strings()) {
+      const auto query = parse_wanted(addition.spec, wanted);
+      const RequestAnswer answer = query ? queue_build(yard, plan, *query) : Refusal();
+      const auto* refusal = std::get_if<Refusal>(&answer);
+      // The plan may not have it yet.
+      if (refusal == nullptr || refusal->kind == Refusal::Kind::unavailable)
+        forget_wanted(yard, addition.id, wanted);
+    }
   }
-  return *newest_refusal;
 }
 
 }  // namespace wheelyard

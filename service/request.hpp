@@ -23,12 +23,17 @@ struct BuildQuery {
   Cell cell;                          // its version counts only if there is no range
   std::optional<VersionRange> range;  // the empty range stands for any version
   std::optional<bool> cxx11abi;
+  std::optional<Source> source;  // a repository, in place of the package and its version
 
   // The cell's id, with the range or `*` in place of a version that is open.
   std::string str() const;
 };
 
 // Requests the newest version that the yard has or will build. If there is none, the refusal is the newest's.
+// What the matrix does not allow is noted for an admin.
 RequestAnswer request_build(Yard& yard, const std::shared_ptr<const Plan>& plan, const BuildQuery& query);
+
+// Queues the builds that were asked for before their packages were approved or described.
+void queue_granted(Yard& yard, const std::shared_ptr<const Plan>& plan);
 
 }  // namespace wheelyard

@@ -10,9 +10,10 @@ from pathlib import Path
 
 import baseline
 import inventory
+import local_wheels
 import network
 import places
-from step import Json, StepError, main, output_of, run, say, write_script
+from step import WORK, Json, StepError, main, output_of, run, say, write_script
 
 UV = f"{places.TOOLS}/bin/uv"
 # The downloads share a mount with the layers, or files could not be hard-linked between them.
@@ -76,9 +77,23 @@ def uv_pip(verb: str, root: Path, layer: Json) -> list[str]:
     return command
 
 
-def install_wheels(root: Path, layer: Json, dry_run: bool = False) -> None:
+def install_wheels(root: Path, request: Json, result: Json) -> None:
+    layer, dry_run = request["layer"], request["dry_run"]
     command = uv_pip("install", root, layer) + ["--dry-run"] * dry_run
-    run("resolving Python packages", [*command, "--", *layer["wheels"]], quiet=dry_run)
+    for option, text in (
+        ("constraint", local_wheels.constraints(request)),
+        ("override", local_wheels.overrides(request)),
+    ):
+        if text:
+            (WORK / option).write_text(text)
+            command.append(f"--{option}={WORK / option}")
+    done = subprocess.run([*command, "--", *layer["wheels"]], capture_output=True, text=True)
+    result.update(local_wheels.lacking_wheel(done.stderr) if done.returncode else {})
+    # A lacking wheel is no failure yet, and must not be diagnosed as one.
+    if "lacks" not in result and (done.returncode or not dry_run):
+        print(done.stderr, end="", flush=True)
+    if done.returncode:
+        raise StepError("resolving Python packages failed", done.stderr)
 
 
 def date_headers(site: Path) -> None:
@@ -118,7 +133,7 @@ def assemble(request: Json, result: Json) -> None:
     layer = request["layer"]
     base = Path(places.LAYERS, request["base"], "root") if request["base"] else None
     if base and request["dry_run"]:
-        install_wheels(base, layer, dry_run=True)
+        install_wheels(base, request, result)
         return
 
     root = Path(places.LAYERS, request["staging"], "root")
@@ -132,7 +147,7 @@ def assemble(request: Json, result: Json) -> None:
     if layer["baseline"]:
         baseline.make_libraries(root, layer["triplet"], layer["baseline"])
     if layer["wheels"]:
-        install_wheels(root, layer)
+        install_wheels(root, request, result)
         date_headers(root / "site")
         relocate_scripts(root, layer["mount"])
     # A wheel that a package chose may have replaced any file here, so only the base's Python may now run.
@@ -151,7 +166,8 @@ def assemble(request: Json, result: Json) -> None:
     result["versions"] = installed_versions(root)
     result["packages"] = [] if base else inventory.conda_packages(root)
     if layer["wheels"]:
-        result["packages"] += inventory.python_packages(root, base, uv_pip("compile", base or root, layer))
+        resolver = uv_pip("compile", base or root, layer)
+        result["packages"] += inventory.python_packages(root, base, resolver, request["local_wheels"])
 
 
 if __name__ == "__main__":

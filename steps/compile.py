@@ -118,21 +118,20 @@ def lay_out(request: Json) -> None:
         stand_in_gpus.make_libraries(rules["machine"], layout.tool(request, ""))
 
 
-def build(request: Json, result: Json) -> None:
-    lay_out(request)
-    copy_source(request)
-
-    dist, missing = WORK / "dist", WORK / "missing.json"
+def run_backend(request: Json, result: Json) -> None:
+    """Builds the tree as it stands."""
+    dist, answer = WORK / "dist", WORK / "answer.json"
     dist.mkdir()
     backend = [f"{places.PYTHON}/bin/python", f"{STEP}/backend.py", places.REQUEST]
     try:
-        run("the package's build", [*backend, dist, missing], cwd=TREE / request["subdir"])
+        run("the package's build", [*backend, dist, answer], cwd=TREE / request["subdir"])
     finally:
         report_shortcuts(result)
-    if missing.exists():
-        result["missing"] = json.loads(missing.read_text())
-        say("the build backend also asks for " + ", ".join(result["missing"]))
-        raise StepError("the build backend's requirements are missing")
+    if answer.exists():
+        result.update(json.loads(answer.read_text()))
+        if "missing" in result:
+            say("the build backend also asks for " + ", ".join(result["missing"]))
+        return
 
     wheels = list(dist.glob("*.whl"))
     if len(wheels) != 1:
@@ -141,6 +140,12 @@ def build(request: Json, result: Json) -> None:
         review(request, wheels[0], result)
     run("collecting the wheel", ["mv", wheels[0], OUT / "wheel"])
     result["wheel"] = wheels[0].name
+
+
+def build(request: Json, result: Json) -> None:
+    lay_out(request)
+    copy_source(request)
+    run_backend(request, result)
 
 
 if __name__ == "__main__":

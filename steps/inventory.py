@@ -44,7 +44,7 @@ def installed_archive(info: Path, offered: list[Json]) -> Json:
     return archives[0] if len(archives) == 1 else {}
 
 
-def python_packages(root: Path, base: Path | None, resolver: list[str]) -> list[Json]:
+def python_packages(root: Path, base: Path | None, resolver: list[str], local: Json) -> list[Json]:
     """Those that uv has added to the base. It keeps no hashes, so `resolver` asks the index for them."""
     added = {}
     for info in sorted(root.glob("site/*.dist-info")):
@@ -56,7 +56,7 @@ def python_packages(root: Path, base: Path | None, resolver: list[str]) -> list[
     if not added:
         return []
 
-    pins = "".join(f"{name}=={version}\n" for name, (version, _) in added.items())
+    pins = "".join(f"{name}=={version}\n" for name, (version, _) in added.items() if name not in local)
     command = [*resolver, "--quiet", "--no-deps", "--format", "pylock.toml", "-"]
     done = subprocess.run(command, input=pins, capture_output=True, text=True)
     if done.returncode != 0:
@@ -65,6 +65,7 @@ def python_packages(root: Path, base: Path | None, resolver: list[str]) -> list[
         lock["name"]: lock.get("wheels", []) for lock in tomllib.loads(done.stdout).get("packages", [])
     }
     return [
-        {"kind": "pypi", "name": name, "version": version} | installed_archive(info, offered.get(name, []))
+        {"kind": "pypi", "name": name, "version": version}
+        | (local.get(name) or installed_archive(info, offered.get(name, [])))
         for name, (version, info) in added.items()
     ]

@@ -11,6 +11,7 @@ SOURCE, OBJECTS, LAYERS = (_PLACES[name] for name in ("source", "objects", "laye
 TOOLS, GCC, CUDA, PYTHON, SYSTEM, QEMU = (
     _PLACES[name] for name in ("tools", "gcc", "cuda", "python", "system", "qemu")
 )
+EDITOR = _PLACES["editor"]
 
 REQUEST = f"{STEP}/step.json"
 # These two have one name in every Python, so that cells share objects.

@@ -12,6 +12,7 @@ import tomllib
 
 import network
 import places
+import source_files
 from step import WORK, Json, StepError, main, output_of, run, say
 
 
@@ -89,7 +90,7 @@ def survey(project: Path) -> Json:
         "backend": build.get("build-backend", "setuptools.build_meta:__legacy__"),
         "backend_path": build.get("backend-path", []),
         "name": declared.get("name", ""),
-        "version": declared.get("version", ""),
+        "version": declared.get("version", metadata.get("Version", "") if "scm" in str(build) else ""),
         "requires": declared.get(
             "dependencies", [str(line) for line in metadata.get_all("Requires-Dist", [])]
         ),
@@ -107,7 +108,8 @@ def fetch(request: Json, result: Json) -> None:
         unpack(archive, root)
     for patch in request["patches"]:
         apply_patch(root, patch)
-    result.update(survey(root / request["subdir"]))
+    project = root / request["subdir"]
+    result.update(survey(project), **source_files.count(root, project))
 
 
 if __name__ == "__main__":

@@ -9,6 +9,7 @@ import pytest
 from support.builds import share_toolchains
 from support.patience import WaitedInVain
 from support.program import Wheelyard
+from support.public_index import PublicIndex
 
 timeouts = []
 
@@ -47,3 +48,12 @@ def builder(wheelyard, sandbox, monkeypatch):
     """The same, for tests that build."""
     monkeypatch.setenv("WHEELYARD_SANDBOX", sandbox)
     return share_toolchains(wheelyard)
+
+
+@pytest.fixture
+def extra_index(monkeypatch):
+    """An empty index that the program asks for every name, as well as the real one."""
+    with PublicIndex() as index:
+        index.files.clear()
+        monkeypatch.setenv("PIP_EXTRA_INDEX_URL", f"{index.url}/simple/")
+        yield index

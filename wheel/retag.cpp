@@ -72,6 +72,11 @@ std::unordered_map<std::string, std::string> recorded_hashes(const ArchiveReader
   return hashes;
 }
 
+Version version_of(const WheelContents& contents, const Variant& variant) {
+  const Version version = contents.version.without_local();
+  return variant.fork.empty() ? version : Version::parse(version.str() + "+" + variant.fork).value();
+}
+
 std::string stem_of(const WheelName& name) {
   return fmt::format("{}-{}", name.package.underscored(), name.version.str());
 }
@@ -92,7 +97,7 @@ std::string build_tag(const Variant& variant) {
 WheelName retagged_name(const WheelContents& contents, const Variant& variant) {
   if (variant.name) return *variant.name;
   WheelName name = contents.name;
-  name.version = contents.version.without_local();
+  name.version = version_of(contents, variant);
   name.build = build_tag(variant);
   name.platform = platform_tag(contents);
   return name;
@@ -100,8 +105,13 @@ WheelName retagged_name(const WheelContents& contents, const Variant& variant) {
 
 std::string retagged_metadata(const WheelContents& contents, const Variant& variant) {
   Fields metadata(contents.metadata);
-  if (!contents.version.local().empty()) metadata.set("Version", {contents.version.without_local().str()});
+  if (const Version version = version_of(contents, variant); version != contents.version)
+    metadata.set("Version", {version.str()});
   for (const std::string& text : variant.requirements) {
+    metadata.remove(kRequires, [added = Requirement::parse(text)](const std::string& own_text) {
+      const auto own = Requirement::parse(own_text);
+      return own && added && own->url && own->package == added->package && own->marker == added->marker;
+    });
     if (std::ranges::count(metadata.values(kRequires), text) == 0) metadata.add(kRequires, text);
   }
   require_torch(metadata, contents, variant);

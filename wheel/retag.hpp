@@ -15,8 +15,9 @@ struct Variant {
   bool on_package_index = false;  // as in TorchBuild
 
   // Only for a wheel that was built here.
+  std::string fork;               // its label, which becomes the local part of the version
   std::optional<WheelName> name;  // in place of the one that its contents give
-  Strings requirements;           // added to its own
+  Strings requirements;           // added to its own, in place of any by URL on the same package
   bool needs_torch = false;       // for CUDA's libraries, though it may link none of torch's
 
   static Variant of(const TorchBuild& torch, std::int64_t build_number = 0) {
@@ -33,7 +34,7 @@ std::string retagged_metadata(const WheelContents& contents, const Variant& vari
 // What reading the retagged wheel would give.
 WheelContents retagged_contents(WheelContents contents, const Variant& variant);
 
-// Writes the wheel again into `folder` and returns the new file. Its version loses any local part, its
+// Writes the wheel again into `folder` and returns the new file. Its version loses its own local part, its
 // build tag names the variant, its platform tag is read from its binaries and, if it links torch, it
 // requires the flavour's minor. Other members are copied as they are compressed.
 Path retag_wheel(const Path& wheel, const WheelContents& contents, const Variant& variant,

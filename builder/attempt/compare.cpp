@@ -6,36 +6,13 @@
 
 #include <nlohmann/json.hpp>
 
+#include "builder/attempt/side_work.hpp"
 #include "builder/attempt/toolchain.hpp"
 #include "builder/host/step_user.hpp"
 #include "builder/toolchain/assemble.hpp"
 
 namespace wheelyard {
 namespace {
-
-// Keeps the end of the log, for a failure.
-class PlainBuildHost : public AttemptHost {
- public:
-  explicit PlainBuildHost(std::function<bool()> stop) : stop_(std::move(stop)) {}
-
-  void log(std::string_view lines) override {
-    constexpr size_t kKept = 8192;
-    log_end_ += lines;
-    if (log_end_.size() > kKept) log_end_.erase(0, log_end_.find('\n', log_end_.size() - kKept));
-  }
-  void progress(const AttemptReport& /*report*/) override {}
-  bool should_stop() override { return stop_(); }
-  void copy_wheel(const WheelFile& wheel, const Path& /*to*/) override {
-    throw Error("a plain build has no use for " + wheel.name.str());
-  }
-  std::int64_t next_build_number() override { return now(); }
-
-  const std::string& log_end() const { return log_end_; }
-
- private:
-  std::function<bool()> stop_;
-  std::string log_end_;
-};
 
 Comparison compare_wheels(StepContext& context, const BuildInputs& inputs, const Path& own,
                           const Path& plain) {
@@ -59,13 +36,13 @@ Comparison compare_wheels(StepContext& context, const BuildInputs& inputs, const
 }  // namespace
 
 Comparison compare_with_plain_build(BuildRequest request, const Path& wheel, const BuildSite& site,
-                                    const std::function<bool()>& should_stop) {
+                                    const SideHooks& hooks) {
   request.use_cache = false;
   request.current.reset();
-  PlainBuildHost host(should_stop);
-  TerminalReporter reporter(should_stop);
+  SideHost host({hooks.should_stop, hooks.copy_wheel});
+  TerminalReporter reporter(hooks.should_stop);
   const BuildResult plain = build(request, site, host);
-  if (should_stop()) throw Stopped();
+  if (host.should_stop()) throw Stopped();
   if (plain.report.outcome == Outcome::failed) {
     reporter.output(host.log_end());
     return {{"the plain build fails: " + plain.report.reason}};

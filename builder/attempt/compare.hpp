@@ -18,6 +18,6 @@ struct Comparison {
 // Nothing is published. A plain build that fails is a difference. Throws Error or Stopped if the comparison
 // cannot be made.
 Comparison compare_with_plain_build(BuildRequest request, const Path& wheel, const BuildSite& site,
-                                    const std::function<bool()>& should_stop);
+                                    const SideHooks& hooks);
 
 }  // namespace wheelyard

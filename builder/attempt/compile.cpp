@@ -22,6 +22,7 @@ Strings shortcuts_of(const BuildRequest& request) {
 Compiled read_compiled(const Json& result) {
   constexpr std::array<std::string_view, 4> kKernels{"none", "run_time", "left_out", "doubtful"};
   using Kernels = SourceSurvey::Kernels;
+  if (!result.contains("wheel")) throw Error("the step ended without a wheel");
   Compiled compiled{result.at("wheel").get<std::string>()};
   for (const char* name : kShortcuts) {
     const int files = result.value("shortcuts", Json::object()).value(name, 0);
@@ -32,7 +33,26 @@ Compiled read_compiled(const Json& result) {
       parse_enum<Kernels>(kKernels, result.value("kernels", "")).value_or(Kernels::doubtful);
   compiled.survey.file = one_line(result.value("kernel_file", ""));
   compiled.survey.has_native_code = result.value("has_native_code", true);
+  compiled.survey.switches = one_line(result.value("switches", ""));
   return compiled;
+}
+
+Declared read_declared(const Json& declared) {
+  const auto name = PackageName::parse(declared.value("name", ""));
+  const auto version = Version::parse(declared.value("version", ""));
+  if (name && version) return {*name, *version, lines_of(declared, "requires")};
+  throw Error(fmt::format("the build backend gives the name {} and the version {}",
+                          quote(declared.value("name", "")), quote(declared.value("version", ""))),
+              "mend them through `patches`");
+}
+
+Json config_settings_of(const BuildInputs& inputs, int jobs) {
+  Json settings = Json::object();
+  for (const auto& [name, templates] : inputs.recipe->config_settings) {
+    const Strings values = inputs.filled(templates, jobs);
+    settings[name] = values.size() == 1 ? Json(values.front()) : Json(values);
+  }
+  return settings;
 }
 
 }  // namespace
@@ -53,7 +73,17 @@ Json describe_build(const BuildRequest& request, const FetchedSource& source,
   Strings known_gpus;
   for (const Gpu& gpu : inputs.toolkit->gpus) known_gpus.push_back(gpu.code());
   const std::optional<int> standard = request.workarounds.cxx_standard;
-  return {{"version", inputs.cell.version.str()},
+  Strings own_names;
+  for (const OwnPackage& package : request.own_packages) own_names.push_back(package.name.str());
+  return {{"name", inputs.cell.package.str()},
+          {"version", inputs.cell.version.without_local().str()},
+          {"requires", source.requirements},
+          {"has_metadata", source.has_metadata},
+          {"only_metadata", request.only_metadata},
+          {"config_settings", config_settings_of(inputs, jobs)},
+          {"repairs", request.workarounds.repairs},
+          {"own_packages", own_names},
+          {"device_code", recipe.device_code ? Json(*recipe.device_code) : Json()},
           {"subdir", recipe.source.subdir},
           {"backend", source.backend},
           {"backend_path", source.backend_path},
@@ -79,8 +109,8 @@ Json describe_build(const BuildRequest& request, const FetchedSource& source,
           {"pythons_left", request.pythons_left}};
 }
 
-std::variant<Compiled, MissingRequirements> compile(StepContext& context, const BuildRequest& request,
-                                                    const FetchedSource& source, const Toolchain& toolchain) {
+Step compile_step(StepContext& context, const BuildRequest& request, const FetchedSource& source,
+                  const Toolchain& toolchain) {
   // Per package, since a package's code can write to it.
   const bool shares = !shortcuts_of(request).empty();
   const Path objects =
@@ -93,15 +123,30 @@ std::variant<Compiled, MissingRequirements> compile(StepContext& context, const 
       .program = "compile.py", .mounts = toolchain.mounts, .wheel_folder = context.scratch / "compiled"};
   step.mounts.push_back({source.folder, Place::source});
   step.mounts.push_back({objects, Place::objects, true});
-  const Json result = run_step(context, step, describe_build(request, source, toolchain.compilers_id));
-  if (result.contains("error") && result.contains("missing"))
-    return MissingRequirements{result.at("missing").get<Strings>()};
+  return step;
+}
+
+BackendAnswer compile(StepContext& context, const BuildRequest& request, const FetchedSource& source,
+                      const Toolchain& toolchain, Proposal& proposal) {
+  const Json result = run_step(context, compile_step(context, request, source, toolchain),
+                               describe_build(request, source, toolchain.compilers_id));
+  if (result.contains("next_repairs")) {
+    proposal.repairs = Workarounds::from_ids(lines_of(result, "next_repairs")).repairs;
+    proposal.reason = one_line(result.value("repair_reason", ""));
+  }
+  if (result.contains("error") && result.contains("toolchain_fault")) {
+    throw Blocked(
+        "the yard's toolchain failed, through no fault of the package: " + result.value("error", ""),
+        "another `toolchain` may get round it; please report it");
+  }
   if (const Strings lost = lines_of(result, "lost"); result.contains("error") && !lost.empty()) {
     throw Error(
         result.value("error", ""),
         fmt::format("if the wheel is right without {}, add that file to `optional_files`", lost.front()));
   }
-  require_success(result);
+  if (result.contains("error")) throw Error(result.value("error", ""), one_line(result.value("hint", "")));
+  if (result.contains("missing")) return MissingRequirements{lines_of(result, "missing")};
+  if (result.contains("declared")) return read_declared(result.at("declared"));
 
   return read_compiled(result);
 }

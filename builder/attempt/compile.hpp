@@ -21,8 +21,28 @@ struct MissingRequirements {
   Strings requirements;
 };
 
-std::variant<Compiled, MissingRequirements> compile(StepContext& context, const BuildRequest& request,
-                                                    const FetchedSource& source, const Toolchain& toolchain);
+// The backend's metadata, where only that was asked for or where it is not as expected. Nothing was compiled.
+struct Declared {
+  PackageName name;
+  Version version;
+  Strings requirements;
+};
+
+using BackendAnswer = std::variant<Compiled, MissingRequirements, Declared>;
+
+// What steps/repairs/ would try if this build fails, or if its wheel is refused for want of kernels.
+struct Proposal {
+  std::optional<Strings> repairs;  // in place of those that it had
+  std::string reason;
+};
+
+// Fills `proposal` even if it throws.
+BackendAnswer compile(StepContext& context, const BuildRequest& request, const FetchedSource& source,
+                      const Toolchain& toolchain, Proposal& proposal);
+
+// The step that has the source, the toolchain and the compiler cache.
+Step compile_step(StepContext& context, const BuildRequest& request, const FetchedSource& source,
+                  const Toolchain& toolchain);
 
 // The facts of a build, from which steps/layout.py makes its variables, flags and folders. Pure.
 Json describe_build(const BuildRequest& request, const FetchedSource& source,

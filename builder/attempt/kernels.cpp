@@ -9,9 +9,9 @@ namespace wheelyard {
 std::optional<std::string> require_its_kernels(const BuildInputs& inputs, const SourceSurvey& source,
                                                const WheelContents& wheel) {
   using Kernels = SourceSurvey::Kernels;
-  const auto refusal = [](const std::string& message) {
-    return Diagnosed(message, "built-without-cuda",
-                     "if the wheel is right as it is, set `device_code: false`");
+  const auto refusal = [&](const std::string& message) {
+    return Diagnosed(source.switches.empty() ? message : message + "; " + source.switches,
+                     "built-without-cuda", "if the wheel is right as it is, set `device_code: false`");
   };
   const std::optional<bool> is_required = inputs.recipe->device_code;
   if (!wheel.gpus().empty()) return std::nullopt;

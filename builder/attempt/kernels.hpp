@@ -21,6 +21,7 @@ struct SourceSurvey {
   Kernels kernels = Kernels::none;
   std::string file;  // one that has kernels
   bool has_native_code = false;
+  std::string switches;  // a sentence on those by which its build may turn CUDA on
 };
 
 // The note for the cell, if there is anything to say. Throws Error for a wheel that fell back to the CPU or

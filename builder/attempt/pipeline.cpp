@@ -8,8 +8,9 @@
 #include "builder/attempt/journal.hpp"
 #include "builder/attempt/repair.hpp"
 #include "builder/attempt/reuse.hpp"
+#include "builder/attempt/side_work.hpp"
+#include "builder/attempt/source_build.hpp"
 #include "builder/attempt/verify.hpp"
-#include "builder/attempt/workarounds.hpp"
 #include "builder/host/step_user.hpp"
 #include "builder/source/remote.hpp"
 #include "builder/toolchain/assemble.hpp"
@@ -17,10 +18,6 @@
 
 namespace wheelyard {
 namespace {
-
-bool is_infrastructure_error(const Error& error) {
-  return dynamic_cast<const Fault*>(&error) != nullptr || dynamic_cast<const Blocked*>(&error) != nullptr;
-}
 
 void require_passed(const Verdict& verdict) {
   const Check* failure = first_failure(verdict.checks);
@@ -103,20 +100,17 @@ class Pipeline {
   CheckedWheel build_from_source() {
     journal_.enter(Stage::fetch);
     require_pinned_source();
-    const FetchedSource source = fetch_source(context_, inputs());
-    const auto [toolchain, compiled] = compile_with_workarounds(source);
+    auto [source, toolchain, compiled, contents] =
+        SourceBuild(request_, context_, journal_, dependencies_).build();
 
     journal_.enter(Stage::repair);
-    WheelContents contents = read_wheel_contents(compiled.wheel, context_.scratch);
-    require_own_version(contents, source);
     CheckedWheel checked{.build_notes = compiled.notes, .materials = {source.sha256, toolchain.packages}};
-    if (auto note = require_its_kernels(inputs(), compiled.survey, contents))
-      checked.build_notes.push_back(*note);
     const Path repaired = repair_wheel(context_, inputs(), toolchain, compiled.wheel, contents);
     if (repaired != compiled.wheel) contents = read_wheel_contents(repaired, context_.scratch);
     Variant variant = variant_for(contents);
     variant.requirements = inputs().filled(inputs().recipe->dependencies);
-    const auto finish = [&](const Path& folder) {
+    append(variant.requirements, dependencies_.pins_for_urls(contents.requires_dist));
+    const auto finish = [&, &contents = contents](const Path& folder) {
       const Path wheel = retag(repaired, contents, variant, folder);
       checked.built = {wheel, read_wheel_contents(wheel, context_.scratch)};
       checked.file = {checked.built->contents.name, file_sha256(wheel)};
@@ -135,6 +129,7 @@ class Pipeline {
     if (!variant.requirements.empty())
       checked.build_notes.push_back("the yard added to its requirements: " +
                                     join(variant.requirements, ", "));
+    append(checked.build_notes, dependencies_.notes());
     for (const std::string& note : checked.build_notes) journal_.say("note: " + note);
     return checked;
   }
@@ -153,50 +148,9 @@ class Pipeline {
     throw Blocked("the git ref has only now been resolved", "build it again");
   }
 
-  std::pair<Toolchain, Compiled> compile_with_workarounds(FetchedSource source) {
-    AttemptReport& report = journal_.report();
-    for (bool has_asked_backend = false;; journal_.enter(Stage::fetch)) {
-      report.workarounds = request_.workarounds;
-      Toolchain toolchain = prepare_toolchain(context_, request_, source);
-      report.toolchain = toolchain.versions;
-      if (source.sha256) report.toolchain["source_sha256"] = *source.sha256;
-      journal_.enter(Stage::compile);
-      try {
-        const auto answer = compile(context_, request_, source, toolchain);
-        if (const auto* compiled = std::get_if<Compiled>(&answer)) {
-          report.shortcuts = compiled->shortcuts;
-          return {std::move(toolchain), *compiled};
-        }
-        const Strings& missing = std::get<MissingRequirements>(answer).requirements;
-        if (std::exchange(has_asked_backend, true)) {
-          throw Error("the build backend keeps asking for more: " + quote(join(missing, ", ")),
-                      "add all that it needs to `requires`");
-        }
-        append(source.build_requirements, missing);
-      } catch (const Fault&) {
-        throw;
-      } catch (const Error& error) {
-        const Diagnosis diagnosis = journal_.diagnose(error);
-        const auto next = next_workarounds(request_.workarounds, diagnosis, request_.job_count());
-        if (!next) throw;
-        request_.workarounds = *next;
-        journal_.say(fmt::format("{}; trying again with {}", diagnosis.cause, join(next->ids(), ", ")));
-      }
-    }
-  }
-
-  void require_own_version(const WheelContents& contents, const FetchedSource& source) {
-    if (contents.name.package == cell().package && contents.version.without_local() == cell().version) return;
-    const bool is_clone = inputs().recipe->source.kind == Source::Kind::git;
-    if (is_clone) forget_source(source);
-    throw Error(fmt::format("the source built {} {}, not {} {}", contents.name.package.str(),
-                            contents.version.str(), cell().package.str(), cell().version.str()),
-                std::string("correct `name` and `versions` in the matrix") +
-                    (is_clone ? "; a version from git needs its tag" : ""));
-  }
-
   Variant variant_for(const WheelContents& contents) {
     Variant variant = Variant::of(*inputs().torch, host_.next_build_number());
+    variant.fork = cell().version.local();
     variant.name = truthful_name(retagged_name(contents, variant), contents, cell().python, cell().arch,
                                  request_.rivals);
     variant.needs_torch = borrows_from_torch(contents);
@@ -217,7 +171,7 @@ class Pipeline {
     const bool must_cover_gpus =
         !contents.gpus().empty() && (origin == WheelOrigin::built || !inputs().default_gpus);
     const VerifyRequest request{inputs(), origin, must_cover_gpus ? inputs().gpus : std::vector<Gpu>()};
-    Verdict verdict = verify_wheel(context_, request, wheel, contents);
+    Verdict verdict = verify_wheel(context_, dependencies_, request, wheel, contents);
     for (const Check& check : verdict.checks) {
       journal_.say(fmt::format("check {} {}: {}", check.name, to_string(check.result), check.detail));
     }
@@ -230,6 +184,7 @@ class Pipeline {
   Journal& journal_;
   AttemptHost& host_;
   BuildResult& result_;
+  Dependencies dependencies_{request_, context_, host_};
 };
 
 AttemptReport fail(Journal& journal, const Error& error) {
@@ -237,15 +192,13 @@ AttemptReport fail(Journal& journal, const Error& error) {
   const bool says_more =
       diagnosis.cause != kUnknownCause && dynamic_cast<const Diagnosed*>(&error) == nullptr;
   journal.report().diagnosis = diagnosis;
-  return journal.finish(Outcome::failed, says_more ? diagnosis.summary : error.what());
+  if (!says_more) return journal.finish(Outcome::failed, error.what());
+  // A cause is worded for all its cases, so the failure's own words go with it.
+  const std::string words(diagnosis.evidence.empty() ? "" : trim(diagnosis.evidence.front()));
+  return journal.finish(
+      Outcome::failed,
+      words.empty() ? diagnosis.summary : diagnosis.summary + " (" + one_line(words).substr(0, 300) + ")");
 }
-
-// For work that belongs to no attempt, and so has no log.
-class SilentReporter : public TerminalReporter {
- public:
-  using TerminalReporter::TerminalReporter;
-  void output(std::string_view /*bytes*/) override {}
-};
 
 }  // namespace
 
@@ -262,6 +215,9 @@ BuildResult build(const BuildRequest& request, const BuildSite& site, AttemptHos
     result.wheel = std::move(wheel);
   } catch (const Stopped&) {
     result.report = journal.finish(Outcome::interrupted, "it was stopped");
+  } catch (const NeedsWheel& need) {
+    result.report = journal.finish(Outcome::interrupted, "it waits for " + need.cell.str());
+    result.report.needs = need.cell;
   } catch (const Blocked& blocked) {
     result.report = journal.finish(Outcome::blocked, blocked.sentence());
     result.report.may_pass = result.report.progress.stage.has_value();
@@ -277,17 +233,20 @@ BuildResult build(const BuildRequest& request, const BuildSite& site, AttemptHos
   return result;
 }
 
-void fetch_all(const BuildInputs& inputs, const BuildSite& site, const std::function<bool()>& should_stop) {
+void fetch_all(BuildRequest request, const BuildSite& site, const SideHooks& hooks) try {
+  const BuildInputs& inputs = request.inputs;
   require_buildable(inputs);
-  SilentReporter reporter(should_stop);
-  const TempDir scratch(site.work);
-  StepContext context{site.sandbox, reporter, site.cache, scratch.path(), site.limits};
-  const FetchedSource source = fetch_source(context, inputs);
-  prepare_toolchain(context, {inputs}, source);
+  SideWork work(site, hooks);
+  Dependencies dependencies(request, work.context, work.host);
+  SourceBuild build(request, work.context, work.journal, dependencies);
+  build.toolchain();
   // The wheel will have the last word on what it requires, and nearly always says what its source does.
   Strings of_recipe = inputs.filled(inputs.recipe->verify_requirements);
   append(of_recipe, inputs.filled(inputs.recipe->dependencies));
-  assemble(context, verify_layer(base_layer(inputs), source.requirements, of_recipe));
+  dependencies.install(verify_layer(base_layer(inputs),
+                                    dependencies.without_own_urls(build.source().requirements), of_recipe));
+} catch (
+    const NeedsWheel&) {  // NOLINT(bugprone-empty-catch): the rest depends on a wheel that is not built yet
 }
 
 }  // namespace wheelyard

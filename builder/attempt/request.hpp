@@ -5,6 +5,7 @@
 #include <memory>
 #include <optional>
 
+#include "builder/attempt/own_packages.hpp"
 #include "builder/cache/leases.hpp"
 #include "core/documents/provenance.hpp"
 #include "wheel/contents.hpp"
@@ -29,6 +30,8 @@ struct BuildRequest {
   std::optional<PublishedWheel> current;  // the cell's own, which is only verified again
   std::optional<PublishedWheel> donor;    // another cell's, which is taken if it fits
   std::vector<Rival> rivals;
+  std::vector<OwnPackage> own_packages;  // but for the cell's
+  bool only_metadata = false;            // the backend is asked, and builds nothing
 
   bool takes(std::string_view shortcut) const {
     return use_cache && std::ranges::count(inputs.recipe->shortcuts_off, shortcut) == 0;

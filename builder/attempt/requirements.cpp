@@ -28,8 +28,9 @@ Strings other_than_torch(const Strings& declared) {
     const auto requirement = Requirement::parse(text);
     if (requirement && (requirement->names_torch() || requirement->is_for_extra())) continue;
     if (!requirement || requirement->url) {
-      throw Error("the package requires " + quote(without_credentials(text)) + ", which is not on an index",
-                  "put that package on your index and name it by version, through `patches`");
+      throw Error(
+          "the package requires " + quote(without_credentials(text)) + ", which is not on an index",
+          "give that repository to `wheelyard add`, or name the package by version, through `patches`");
     }
     kept.push_back(text);
   }

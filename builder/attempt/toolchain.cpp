@@ -21,12 +21,22 @@ bool is_cross(const BuildInputs& inputs) {
   return inputs.cell.arch != host_arch();
 }
 
-Layer build_python(const BuildRequest& request, const FetchedSource& source, const Layer& base) {
+Layer build_python(const BuildRequest& request, const FetchedSource& source, const Layer& base,
+                   const Dependencies& dependencies) {
   const BuildInputs& inputs = request.inputs;
   // The first calls the backend. Many setup.py files import the others without declaring them.
   Strings requirements = {"pyproject-hooks", "setuptools", "wheel", "packaging", "ninja", "numpy", "psutil"};
-  append(requirements, other_than_torch(source.build_requirements));
-  append(requirements, inputs.filled(inputs.recipe->requirements));
+  Strings asked = dependencies.without_own_urls(source.build_requirements);
+  append(asked, inputs.filled(inputs.recipe->requirements));
+  constexpr std::string_view kRequires = "requires:";
+  for (const std::string& repair : request.workarounds.repairs) {
+    if (repair.starts_with(kRequires)) asked.push_back(repair.substr(kRequires.size()));
+  }
+  // The yard cannot build them before it knows this package, so the backend gets stand-ins.
+  std::erase_if(asked, [&](const std::string& text) {
+    return request.only_metadata && (dependencies.is_own(text) || contains(text, "://"));
+  });
+  append(requirements, other_than_torch(asked));
   if (const auto below = request.workarounds.setuptools_below)
     requirements.push_back(fmt::format("setuptools<{}", *below));
   // A cross build links against the target's CUDA libraries, which otherwise come with torch.
@@ -40,10 +50,6 @@ Layer build_python(const BuildRequest& request, const FetchedSource& source, con
 
 void require_buildable(const BuildInputs& inputs) {
   const Cell& cell = inputs.cell;
-  if (inputs.has_cuda() && !inputs.toolkit->has_toolkit) {
-    throw Blocked(fmt::format("conda-forge has no compiler for CUDA {}", inputs.toolkit->cuda.version()),
-                  "build the wheel elsewhere and `wheelyard import` it");
-  }
   if (is_cross(inputs) && !can_cross_compile(cell.arch, cell.flavour.cuda)) {
     throw Blocked(fmt::format("this {} machine cannot cross-compile for {} with CUDA {}",
                               to_string(host_arch()), to_string(cell.arch), cell.flavour.cuda.version()),
@@ -62,13 +68,14 @@ Layer base_layer(const BuildInputs& inputs) {
                                     : python_layer(cell.python, cell.arch);
 }
 
-Toolchain prepare_toolchain(StepContext& context, const BuildRequest& request, const FetchedSource& source) {
+Toolchain prepare_toolchain(const BuildRequest& request, const FetchedSource& source,
+                            Dependencies& dependencies) {
   const BuildInputs& inputs = request.inputs;
   const Cell& cell = inputs.cell;
   Toolchain toolchain{.versions = {{"wheelyard", std::string(program_version())}}};
   // `recorded` maps the layer's package names to the names under which their versions are kept.
   const auto add = [&](const Layer& layer, const Environment& recorded) {
-    const Assembled assembled = assemble(context, layer);
+    const Assembled assembled = dependencies.install(layer);
     toolchain.mounts.insert(toolchain.mounts.end(), assembled.mounts.begin(), assembled.mounts.end());
     std::ranges::copy(assembled.packages, std::back_inserter(toolchain.packages));
     for (const auto& [package, version] : assembled.versions) {
@@ -78,11 +85,14 @@ Toolchain prepare_toolchain(StepContext& context, const BuildRequest& request, c
   };
 
   const Layer base = base_layer(inputs);
-  Strings dependencies = unpinned_from_torch(source.requirements);
-  append(dependencies, inputs.filled(inputs.recipe->dependencies));
-  append(dependencies, inputs.filled(inputs.recipe->verify_requirements));
-  if (!dependencies.empty()) require_resolvable(context, with_packages(base, dependencies));
-  add(build_python(request, source, base),
+  if (!request.only_metadata) {
+    Strings needed = unpinned_from_torch(dependencies.without_own_urls(source.requirements));
+    append(needed, inputs.filled(inputs.recipe->dependencies));
+    append(needed, inputs.filled(inputs.recipe->verify_requirements));
+    if (!needed.empty()) dependencies.require_installable(with_packages(base, needed));
+  }
+
+  add(build_python(request, source, base, dependencies),
       {{"python", "python"}, {"torch", "torch"}, {"setuptools", "setuptools"}});
 
   add(tools_layer(), {});

@@ -1,6 +1,7 @@
 // Which compilers, Python and torch build a cell.
 #pragma once
 
+#include "builder/attempt/dependencies.hpp"
 #include "builder/attempt/request.hpp"
 #include "builder/source/fetch.hpp"
 #include "builder/toolchain/layer.hpp"
@@ -23,6 +24,7 @@ Layer base_layer(const BuildInputs& inputs);
 
 // Assembles every layer that the build needs. Throws Error, before anything is compiled, if the package's
 // dependencies cannot be installed beside the cell's torch.
-Toolchain prepare_toolchain(StepContext& context, const BuildRequest& request, const FetchedSource& source);
+Toolchain prepare_toolchain(const BuildRequest& request, const FetchedSource& source,
+                            Dependencies& dependencies);
 
 }  // namespace wheelyard

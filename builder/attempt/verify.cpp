@@ -147,11 +147,11 @@ Layer verify_layer(const Layer& base, const Strings& declared, const Strings& of
   return requirements.empty() ? base : with_packages(base, requirements);
 }
 
-Verdict verify_wheel(StepContext& context, const VerifyRequest& request, const Path& wheel,
-                     const WheelContents& contents) {
+Verdict verify_wheel(StepContext& context, Dependencies& dependencies, const VerifyRequest& request,
+                     const Path& wheel, const WheelContents& contents) {
   const BuildInputs& inputs = request.inputs;
   const bool is_foreign = request.origin == WheelOrigin::imported;
-  const Assembled python = assemble(context, clean_python(inputs, contents));
+  const Assembled python = dependencies.install(clean_python(inputs, contents));
   const GateRules rules{.flavour = inputs.cell.flavour,
                         .cxx11abi = inputs.torch->cxx11abi,
                         .python = inputs.cell.python,

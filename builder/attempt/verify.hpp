@@ -1,6 +1,7 @@
 // The verify step: the gate against a real torch, then a real install in a clean sandbox.
 #pragma once
 
+#include "builder/attempt/dependencies.hpp"
 #include "builder/step/step.hpp"
 #include "builder/toolchain/layer.hpp"
 #include "wheel/contents.hpp"
@@ -21,7 +22,7 @@ std::string undeclared_note(const Strings& packages);
 Layer verify_layer(const Layer& base, const Strings& declared, const Strings& of_recipe);
 
 // `wheel` is alone in its folder, in the scratch space. Throws only if it cannot be verified at all.
-Verdict verify_wheel(StepContext& context, const VerifyRequest& request, const Path& wheel,
-                     const WheelContents& contents);
+Verdict verify_wheel(StepContext& context, Dependencies& dependencies, const VerifyRequest& request,
+                     const Path& wheel, const WheelContents& contents);
 
 }  // namespace wheelyard

@@ -23,6 +23,7 @@ enum class Place {
   python,
   system,
   qemu,
+  editor,  // in a shell
 };
 
 // Such as "/opt/cuda".

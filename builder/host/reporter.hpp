@@ -17,6 +17,10 @@ class Blocked : public Error {
   using Error::Error;
 };
 
+inline bool is_infrastructure_error(const Error& error) {
+  return dynamic_cast<const Fault*>(&error) != nullptr || dynamic_cast<const Blocked*>(&error) != nullptr;
+}
+
 // A failure whose cause, an id of data/causes.yaml, is known without reading the log.
 class Diagnosed : public Error {
  public:

@@ -18,6 +18,7 @@ namespace wheelyard {
 namespace {
 
 constexpr std::int64_t kArchiveLimit = std::int64_t{4} << 30;
+constexpr int kSurvey = 2;  // raise it when steps/source.py reports more, so that old entries are not used
 
 Json request_for(const BuildInputs& inputs) {
   const Source& source = inputs.recipe->source;
@@ -30,6 +31,7 @@ Json request_for(const BuildInputs& inputs) {
                   {"subdir", source.subdir},
                   {"patches", patches}};
   if (source.kind == Source::Kind::git) request["is_clone"] = true;
+  request["survey"] = kSurvey;
   return request;
 }
 
@@ -61,18 +63,6 @@ Json fill(StepContext& context, const BuildInputs& inputs, const Path& staging) 
   return result;
 }
 
-void require_same_project(const Json& facts, const Cell& cell) {
-  const auto name = PackageName::parse(facts.value("name", ""));
-  const auto version = Version::parse(facts.value("version", ""));
-  if (name.value_or(cell.package) == cell.package &&
-      version.value_or(cell.version).without_local() == cell.version) {
-    return;
-  }
-  throw Error(fmt::format("the source is {} {}, not {} {}", name.value_or(cell.package).str(),
-                          version.value_or(cell.version).str(), cell.package.str(), cell.version.str()),
-              "correct `name` and `versions` in the matrix");
-}
-
 }  // namespace
 
 FetchedSource fetch_source(StepContext& context, const BuildInputs& inputs) {
@@ -83,7 +73,6 @@ FetchedSource fetch_source(StepContext& context, const BuildInputs& inputs) {
   const Path sources = context.cache / "sources";
   const auto make = [&](const Path& staging) { return fill(context, inputs, staging); };
   const Json facts = make_once({.folder = sources / name, .make = make}, *context.leases, context.reporter);
-  require_same_project(facts, inputs.cell);
 
   const Strings files = source_files(sources / name / "root" / source.subdir);
   for (const std::string& glob : inputs.recipe->sources) {
@@ -94,17 +83,29 @@ FetchedSource fetch_source(StepContext& context, const BuildInputs& inputs) {
                       "missing-submodule");
     }
   }
-  return {.folder = sources / name,
-          .sha256 =
-              facts.contains("sha256") ? std::optional(facts.at("sha256").get<std::string>()) : std::nullopt,
-          .backend = facts.at("backend").get<std::string>(),
-          .backend_path = facts.at("backend_path").get<Strings>(),
-          .build_requirements = facts.at("build_requires").get<Strings>(),
-          .requirements = facts.at("requires").get<Strings>()};
+  return {
+      .folder = sources / name,
+      .sha256 =
+          facts.contains("sha256") ? std::optional(facts.at("sha256").get<std::string>()) : std::nullopt,
+      .backend = facts.at("backend").get<std::string>(),
+      .backend_path = facts.at("backend_path").get<Strings>(),
+      .build_requirements = facts.at("build_requires").get<Strings>(),
+      .requirements = facts.at("requires").get<Strings>(),
+      .name = PackageName::parse(facts.value("name", "")),
+      .version = Version::parse(facts.value("version", "")),
+      .files = {facts.value("torch_files", 0), facts.value("other_files", 0), facts.value("cuda_files", 0)}};
 }
 
-void forget_source(const FetchedSource& source) {
-  discard_entry(source.folder);
+void require_same_project(const BuildInputs& inputs, const FetchedSource& source, const PackageName& name,
+                          const Version& version) {
+  const Cell& cell = inputs.cell;
+  if (name == cell.package && version.without_local() == cell.version.without_local()) return;
+  const bool is_clone = inputs.recipe->source.kind == Source::Kind::git;
+  if (is_clone) discard_entry(source.folder);  // its tag may have come by the next try
+  throw Error(fmt::format("the source is {} {}, not {} {}", name.str(), version.str(), cell.package.str(),
+                          cell.version.without_local().str()),
+              std::string("correct `name` and `versions` in the matrix, or leave them out") +
+                  (is_clone ? "; a version from git needs its tag" : ""));
 }
 
 }  // namespace wheelyard

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "builder/step/step.hpp"
+#include "core/plan/pins.hpp"
 
 namespace wheelyard {
 
@@ -12,13 +13,17 @@ struct FetchedSource {
   Strings backend_path;
   Strings build_requirements;
   Strings requirements;
+  bool has_metadata = false;  // `requirements` are the backend's answer, and no longer what the files say
+  std::optional<PackageName> name;  // these two if the files state them
+  std::optional<Version> version;
+  SourceFiles files;
 };
 
-// Runs nothing of the source. Throws Error if it is not the cell's package and version, or lacks the files
-// that the recipe expects.
+// Runs nothing of the source. Throws Error if it lacks the files that the recipe expects.
 FetchedSource fetch_source(StepContext& context, const BuildInputs& inputs);
 
-// Makes the next build fetch it again.
-void forget_source(const FetchedSource& source);
+// Throws Error unless they are the cell's. A local version makes no difference.
+void require_same_project(const BuildInputs& inputs, const FetchedSource& source, const PackageName& name,
+                          const Version& version);
 
 }  // namespace wheelyard

@@ -48,23 +48,71 @@ void remove_credentials(const Path& git_folder) {
   }
 }
 
+std::vector<Version> releases(const PackageName& package, const Strings& options,
+                              const std::function<bool()>& should_stop) {
+  Strings command{"python3", "-I",        "-m", "pip",       "index", "versions",
+                  "--pre",   "--retries", "2",  "--timeout", "10",    "-vv"};
+  append(command, options);
+  command.push_back(package.str());
+  std::string output;  // its end counts, which may be beyond what `run_process` keeps
+  ProcessExit exit = run_process({.command = command,
+                                  .time_limit = kQuestionLimit,
+                                  .should_stop = should_stop,
+                                  .on_output = [&](std::string_view block) { output += block; }});
+  // pip takes an index that fails for one that lacks the package, and tells the difference only in passing.
+  static const RE2 trouble(R"((Could not fetch URL \S+ (?:[^4\s]|4(?:0[^4]|[1-9]))[^\n]*))");
+  static const RE2 listing(R"(Available versions: ([^\n]+))");
+  const std::string doing = "asking the package index for the releases of " + package.str();
+  std::string text;
+  if (!RE2::PartialMatch(output, listing, &text)) {
+    if (RE2::PartialMatch(output, trouble, &text))
+      throw Fault(without_credentials(doing + " failed: " + text), "check the network and proxy settings");
+    if (contains(output, "No matching distribution")) return {};
+    exit.status = 1;
+    output_or_throw(exit, doing, "check that pip is installed, or name a version");
+  }
+  std::vector<Version> versions;
+  for (const std::string_view word : split(text, ',')) {
+    if (const auto version = Version::parse(trim(word))) versions.push_back(*version);
+  }
+  return versions;
+}
+
+// No server lists a commit by the start of its name, so the history is fetched, without the files.
+std::optional<std::string> whole_commit(const Source& source, const std::function<bool()>& should_stop) {
+  const TempDir clone;
+  output_or_throw(git({"clone", "--quiet", "--bare", "--filter=tree:0", "--", source.location, clone.path()},
+                      std::chrono::minutes(10), should_stop),
+                  "git clone", kGitHint);
+  const ProcessExit found =
+      git({"-C", clone.path(), "rev-parse", "--quiet", "--verify", source.ref + "^{commit}"}, kQuestionLimit,
+          should_stop);
+  return found.status == 0 ? std::optional(std::string(trim(found.output))) : std::nullopt;
+}
+
 }  // namespace
 
-Version latest_release(const PackageName& package, const std::function<bool()>& should_stop) {
-  const ProcessExit exit = run_process({
-      .command = {"python3", "-I", "-m", "pip", "index", "versions", "--no-binary",
-                  ":all:", "--ignore-requires-python", "--retries", "2", "--timeout", "10", package.str()},
-      .time_limit = kQuestionLimit,
-      .should_stop = should_stop,
-  });
-  const std::string doing = "asking the package index for the newest source release of " + package.str();
-  const std::string output =
-      output_or_throw(exit, doing, "check the name and that pip is installed, or name a version");
-  static const RE2 newest(R"(Available versions: ([^,\s]+))");
-  std::string text;
-  RE2::PartialMatch(output, newest, &text);
-  if (const auto version = Version::parse(text)) return *version;
-  throw Error(doing + " gave no version", "name a version in the matrix");
+std::vector<Version> source_releases(const PackageName& package, const std::function<bool()>& should_stop) {
+  return releases(package, {"--no-binary", ":all:", "--ignore-requires-python"}, should_stop);
+}
+
+std::vector<Version> wheel_releases(const PackageName& package, Python python,
+                                    const std::function<bool()>& should_stop) {
+  return releases(package, {"--only-binary", ":all:", "--python-version", python.version()}, should_stop);
+}
+
+Version latest_release(const PackageName& package, const VersionRange& range,
+                       const std::function<bool()>& should_stop) {
+  const std::vector<Version> all = source_releases(package, should_stop);
+  if (const auto newest = range.newest_of(all)) return *newest;
+  throw InputError(fmt::format("the package index has no source release of {}{}", package.str(), range.str()),
+                   all.empty() ? "check the name, or give its repository as git+URL"
+                               : "its newest is " + all.front().str());
+}
+
+std::optional<Version> tagged_version(const Path& folder) {
+  return Version::parse(
+      trim(git({"-C", folder, "describe", "--tags", "--abbrev=0"}, kQuestionLimit, {}).output));
 }
 
 std::string resolve_ref(const Source& source, const std::function<bool()>& should_stop) {
@@ -82,8 +130,12 @@ std::string resolve_ref(const Source& source, const std::function<bool()>& shoul
         return std::string(fields[0]);
     }
   }
-  throw Error(fmt::format("{} has no branch or tag {}", without_credentials(source.location), quote(ref)),
-              "set `ref` to a branch, a tag or a whole 40-digit commit");
+  static const RE2 abbreviated("[0-9a-fA-F]{4,39}");
+  if (const auto whole = RE2::FullMatch(ref, abbreviated) ? whole_commit(source, should_stop) : std::nullopt)
+    return *whole;
+  throw InputError(
+      fmt::format("{} has no branch, tag or commit {}", without_credentials(source.location), quote(ref)),
+      "check the ref against the repository");
 }
 
 void check_out(const Source& source, const std::string& commit, const Path& to,
@@ -103,7 +155,11 @@ void check_out(const Source& source, const std::string& commit, const Path& to,
     require({"fetch", "--quiet", "--tags", "origin"});
   }
   require({"checkout", "--quiet", "--detach", commit});
-  require({"submodule", "update", "--quiet", "--init", "--recursive"});
+  // Only a repository on this machine may name others there.
+  const bool is_local = source.location.starts_with('/') || source.location.starts_with("file://");
+  output_or_throw(run({"-c", is_local ? "protocol.file.allow=always" : "protocol.ext.allow=never",
+                       "submodule", "update", "--quiet", "--init", "--recursive"}),
+                  "git submodule", kGitHint);
   remove_credentials(to / ".git");
 }
 

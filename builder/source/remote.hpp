@@ -5,15 +5,26 @@
 #include <functional>
 
 #include "core/matrix/matrix.hpp"
+#include "core/torch/axes.hpp"
 
 namespace wheelyard {
 
 // All of these throw Fault if the other side cannot be reached, and Error if it lacks what is asked for.
 
-// The newest version that has a source release.
-Version latest_release(const PackageName& package, const std::function<bool()>& should_stop);
+// Newest first, with pre-releases. There are none for a name that the index does not know.
+std::vector<Version> source_releases(const PackageName& package, const std::function<bool()>& should_stop);
+// Those with a wheel for this machine and that Python.
+std::vector<Version> wheel_releases(const PackageName& package, Python python,
+                                    const std::function<bool()>& should_stop);
 
-// The commit that the source's ref names now.
+// The newest version in the range that has a source release. Throws InputError if there is none.
+Version latest_release(const PackageName& package, const VersionRange& range,
+                       const std::function<bool()>& should_stop);
+
+// The newest tag before a folder's commit, if the folder is in a repository and that tag is a version.
+std::optional<Version> tagged_version(const Path& folder);
+
+// The commit that the source's ref names now. A commit may be abbreviated.
 std::string resolve_ref(const Source& source, const std::function<bool()>& should_stop);
 
 // Clones a commit and its submodules into a new folder, with the history and the tags from which builds take

@@ -133,8 +133,9 @@ Json run_step(StepContext& context, const Step& step, Json request) {
   job.mounts.insert(job.mounts.end(), {{folder / "step", Place::step},
                                        {folder / "out", Place::out, true},
                                        {folder / "tmp", Place::tmp, true},
-                                       {folder / "work", Place::work, true}});
+                                       {step.work_folder.value_or(folder / "work"), Place::work, true}});
   std::vector<Path> written = {folder.path()};
+  if (step.work_folder) written.push_back(*step.work_folder);
   for (const Mount& mount : step.mounts) {
     if (mount.writable && !step.mounts_are_shared) written.push_back(mount.host);
   }
@@ -150,7 +151,7 @@ Json run_step(StepContext& context, const Step& step, Json request) {
                              .cache_hits = result.value("cache_hits", 0),
                              .cache_misses = result.value("cache_misses", 0)});
   if (!result.contains("error")) {
-    if (step.wheel_folder) {
+    if (step.wheel_folder && result.contains("wheel")) {
       result["wheel"] = collect_wheel(folder / "out/wheel", result.value("wheel", ""), *step.wheel_folder);
     }
   } else if (exit.out_of_memory) {

@@ -24,6 +24,7 @@ struct Step {
   Network network = Network::none;
   bool gpu = false;
   bool mounts_are_shared = false;    // others write to them too, so they do not count towards its disk limit
+  std::optional<Path> work_folder;   // its own, and kept for the caller
   std::optional<Path> wheel_folder;  // where to put the wheel that it makes
 };
 

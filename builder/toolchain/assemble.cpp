@@ -32,12 +32,20 @@ Step fetching_step(StepContext& context, const Layer& layer) {
   if (layer.place == Place::python && layer.arch != host_arch()) {
     step.mounts.push_back(assemble(context, qemu_layer(layer.arch)).mounts.front());
   }
+  if (!layer.local_wheels.empty())
+    step.mounts.push_back({layer.local_wheels[0].file.parent_path(), Place::source});
   if (layer.base) assemble(context, *layer.base);
   return step;
 }
 
 Json request_for(const Layer& layer, bool dry_run) {
+  Json local = Json::object();
+  for (const auto& [package, file, sha256] : layer.local_wheels)
+    local[package.str()] = {{"file", file.filename().string()}, {"sha256", sha256}};
   return {{"layer", layer.to_json()},
+          {"local_wheels", local},
+          {"withheld", layer.withheld},
+          {"left_out", layer.left_out},
           {"staging", staging_of(layer.folder_name()).string()},
           {"base", layer.base ? Json(layer.base->folder_name()) : Json()},
           {"dry_run", dry_run},
@@ -50,7 +58,14 @@ Json run_installer(StepContext& context, const Layer& layer, const Step& step, b
   if (!layer.base) wait_for_turn([&] { return conda->try_lock(); }, context.reporter);
   wait_for_turn([&] { return downloads->try_lock_shared(); }, context.reporter);
   Json result = run_step(context, step, request_for(layer, dry_run));
-  require_fetched(result);
+  try {
+    require_fetched(result);
+  } catch (const Error& error) {
+    const auto package = PackageName::parse(result.value("lacks", ""));
+    if (!package || layer.torch) throw;
+    throw LacksWheel(error.what(), *package,
+                     VersionRange::parse(result.value("lacks_range", "")).value_or(VersionRange()));
+  }
   return result;
 }
 

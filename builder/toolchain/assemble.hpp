@@ -13,6 +13,19 @@ struct Assembled {
   std::vector<ToolchainPackage> packages;  // the same, with the archives that they came in
 };
 
+// A layer needs a package that is withheld, or that the index has only as a source release.
+class LacksWheel : public Error {
+ public:
+  LacksWheel(const std::string& message, PackageName package, VersionRange range)
+      : Error(message), package_(std::move(package)), range_(std::move(range)) {}
+  const PackageName& package() const { return package_; }
+  const VersionRange& range() const { return range_; }
+
+ private:
+  PackageName package_;
+  VersionRange range_;
+};
+
 // Installs the layer, and those under it, unless the cache has them. Throws Blocked if a compiler, a Python
 // or a torch cannot be had, and Error if the packages asked for on top of them cannot.
 Assembled assemble(StepContext& context, const Layer& layer);

@@ -68,6 +68,7 @@ std::string Layer::folder_name() const {
   identity.erase("precompile");
   identity["base"] = base ? base->folder_name() : "";
   identity["layout"] = kLayout;
+  for (const LocalWheel& wheel : local_wheels) identity["local_wheels"][wheel.package.str()] = wheel.sha256;
   if (!triplet.empty()) identity["baseline_layout"] = kBaselineLayout;
   return title + "-" + sha256_hex(dump(identity)).substr(0, 12);
 }
@@ -101,6 +102,10 @@ Layer cuda_layer(Cuda cuda) {
                 "cuda-cccl", "cuda-driver-dev", "libcublas-dev", "libcusparse-dev", "libcusolver-dev"},
       .optional_conda = {"libcurand-dev", "libcufft-dev", "cuda-nvrtc-dev", "cuda-nvtx-dev", "cuda-cupti-dev",
                          "cuda-nvml-dev", "cuda-profiler-api", "cuda-cuobjdump"}};
+}
+
+Layer editor_layer() {
+  return {.title = "editor", .place = Place::editor, .conda = {"nano"}};
 }
 
 Layer qemu_layer(Arch target) {

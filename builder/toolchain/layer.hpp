@@ -7,9 +7,17 @@
 #include "base/json.hpp"
 #include "base/text.hpp"
 #include "builder/host/places.hpp"
+#include "core/pep/names.hpp"
 #include "core/torch/catalogue.hpp"
 
 namespace wheelyard {
+
+// A wheel that no index has: one of the yard's own, or one built from a source release.
+struct LocalWheel {
+  PackageName package;
+  Path file;  // all of a layer's are in one folder
+  std::string sha256;
+};
 
 struct Layer {
   std::string title;  // starts its folder's name: "cuda-12.4"
@@ -30,6 +38,11 @@ struct Layer {
   Strings warm;        // modules to import
   Strings precompile;  // folders of site-packages
 
+  std::vector<LocalWheel> local_wheels;
+  // No index is asked for these. Unless one is in the layer, they make no difference to it.
+  Strings withheld;      // packages that only `local_wheels` may supply
+  std::string left_out;  // the package that is being built, which a dependency may require in turn
+
   Json to_json() const;
   // Its title and a hash of all the above.
   std::string folder_name() const;
@@ -40,6 +53,7 @@ std::string gcc_triplet(Arch target);
 Layer tools_layer();
 Layer compiler_layer(int gcc, Arch target);
 Layer cuda_layer(Cuda cuda);
+Layer editor_layer();
 Layer qemu_layer(Arch target);
 Layer system_layer(const Strings& packages, Arch arch);
 Layer python_layer(Python python, Arch arch);

@@ -79,9 +79,10 @@ TRAVELS_WHOLE(Bounds, time_limit_minutes, disk_limit_mb, cache_bytes)
 TRAVELS_WHOLE(Terms, needs, killed_at_mb, bounds, use_cache)
 TRAVELS_WHOLE(Source, kind, location, ref, subdir, sha256)
 TRAVELS_WHOLE(Recipe, torch, unbuildable, needs_cuda, links_torch, join_files, force_gpus, device_code,
-              optional_files, dependencies, env, cuda_env, requirements, system, sources, memory_per_job_mb,
-              cpu_minutes, modules, verify_requirements, preload, imports, gpu_test, shipped_digest, source,
-              patches, literal_env, gcc, reuse_across_torch, test, shortcuts_off)
+              optional_files, dependencies, env, config_settings, cuda_env, requirements, system, sources,
+              memory_per_job_mb, cpu_minutes, modules, verify_requirements, preload, imports, gpu_test,
+              shipped_digest, own_keys, source, patches, literal_env, gcc, reuse_across_torch, test,
+              shortcuts_off)
 TRAVELS_WHOLE(Rival, name, python, is_current)
 TRAVELS_WHOLE(OwnWheel, file, digest)
 TRAVELS_WHOLE(TorchOrigin, kind, index, wheels)
@@ -101,6 +102,8 @@ void from_json(const Json& json, WheelFile& file) {
   json.at("sha256").get_to(file.sha256);
 }
 
+TRAVELS_WHOLE(OwnRelease, version, wheel, obstacle, source, commit)
+TRAVELS_WHOLE(OwnPackage, name, releases, takes_any_version)
 TRAVELS_WHOLE(Materials, archive_sha256, toolchain, reused)
 
 void to_json(Json& json, const CheckedWheel& wheel) {
@@ -135,6 +138,7 @@ WorkReport read_report(const Json& json) {
                      json.value("files_total", 0)};
   report.reason = json.value("reason", "");
   report.may_pass = json.value("may_pass", false);
+  json.value("needs", Json()).get_to(report.needs);
   report.costs = decode_costs(json.value("steps", "[]"));
   report.toolchain = json.value("toolchain", Environment());
   report.workarounds = Workarounds::from_ids(json.value("repairs", Strings()));
@@ -158,6 +162,7 @@ WorkOrder read_order(const Json& json) {
   request.jobs = order.terms.needs.cores;
   request.use_cache = order.terms.use_cache;
   json.at("rivals").get_to(request.rivals);
+  json.at("own_packages").get_to(request.own_packages);
   json.at("pythons_left").get_to(request.pythons_left);
   request.workarounds = Workarounds::from_ids(json.at("repairs").get<Strings>());
   for (const Json& entry : json.at("wheels")) {
@@ -207,6 +212,7 @@ std::string to_message(const WorkOrder& order) {
                {"repairs", request.workarounds.ids()},
                {"pythons_left", request.pythons_left},
                {"rivals", request.rivals},
+               {"own_packages", request.own_packages},
                {"least_build_number", order.least_build_number},
                {"wheels", wheels}});
 }
@@ -218,6 +224,7 @@ std::string to_message(const WorkReport& message) {
                {"files_total", report.progress.files_total},
                {"reason", report.reason},
                {"may_pass", report.may_pass},
+               {"needs", report.needs},
                {"steps", encode_costs(report.costs)},
                {"toolchain", report.toolchain},
                {"repairs", report.workarounds.ids()},

@@ -8,6 +8,7 @@
 
 #include "base/error.hpp"
 #include "cli/commands/commands.hpp"
+#include "cli/commands/survey.hpp"
 #include "cli/options/executor_options.hpp"
 #include "cli/terminal/progress.hpp"
 #include "cli/terminal/signals.hpp"
@@ -44,12 +45,13 @@ void see_through(Yard& yard, const BuildRun& run, const Options& options) {
   throw Error("the build was stopped", "run it again to go on");
 }
 
-void fetch_only(Yard& yard, const Plan& plan, const Options& options) try {
-  const std::vector<Cell> cells = chosen_cells(plan, options.selectors);
+void fetch_only(Yard& yard, const std::shared_ptr<const Plan>& plan, const Options& options) try {
+  const std::vector<Cell> cells = chosen_cells(*plan, options.selectors);
   const StopSignal signal;
   const auto executor = options.build.make_executor(yard);
   for (const Cell& cell : cells) {
-    executor->fetch_ahead(std::get<Spec>(plan.spec_for(cell)), StopSignal::has_come);
+    executor->fetch_ahead(take_snapshot(yard, plan), std::get<Spec>(plan->spec_for(cell)),
+                          StopSignal::has_come);
     if (StopSignal::has_come()) throw Stopped();
     fmt::print("{}  fetched\n", cell.str());
   }
@@ -73,10 +75,16 @@ int summarise(const std::vector<CellStatus>& statuses, const Plan& plan, const S
   fmt::print("{} of {} cells are green.{}\n", green, statuses.size(),
              any_failed ? " A failed cell is tried again when its settings change, or with --retry." : "");
   const bool lacks_a_release = std::ranges::any_of(plan.matrix().packages, [&](const Package& package) {
-    return package.latest && !plan.pins().contains(latest_pin(package.name)) &&
+    return package.latest && !plan.pins().contains(latest_pin(package.name, package.range)) &&
            selection.selects({package.name});
   });
-  return green == std::ssize(statuses) && !lacks_a_release ? 0 : 1;
+  bool lacks_a_source = false;
+  for (const auto& [package, reason] : plan.unplanned()) {
+    if (package.is_requested || !selection.selects({package.name})) continue;
+    lacks_a_source = true;
+    fmt::print("{}: {}\n", package.where, reason);
+  }
+  return green == std::ssize(statuses) && !lacks_a_release && !lacks_a_source ? 0 : 1;
 }
 
 // Returns whether every cell that was to be compiled again has a new wheel.
@@ -95,15 +103,16 @@ bool report_kept_wheels(const BuildRun& run) {
 bool compare(Yard& yard, const std::shared_ptr<const Plan>& plan, const BuildRun& run,
              const Options& options) {
   const StopSignal signal;
-  Verifier verifier(yard.folder(), options.build.sandbox.choice(), StopSignal::has_come);
+  const SideSite site(yard.folder(), options.build.sandbox.choice(), StopSignal::has_come);
   bool all_agree = true;
   for (const CellStatus& status : run.statuses()) {
     if (status.wheel != WheelState::current) continue;
     const std::string cell = status.cell.str();
     fmt::print("{}  building it with no shortcut, to compare\n", cell);
     std::fflush(stdout);
-    const auto [differences, files, kernels, symbols] = compare_cell(
-        yard, take_snapshot(yard, plan), status, verifier, options.build.capacity, options.build.bounds());
+    const auto [differences, files, kernels, symbols] =
+        compare_cell(yard, take_snapshot(yard, plan), status, site, StopSignal::has_come,
+                     options.build.capacity, options.build.bounds());
     if (differences.empty()) {
       fmt::print("{}  no difference (files {}, kernels by target {}, symbols {})\n", cell, files, kernels,
                  symbols);
@@ -130,10 +139,10 @@ int run_build(const Options& options) {
   const Selection selection(options.selectors);
   load_matrix(options.matrix);  // a mistake in it should not leave a new yard behind
   Yard yard(options.data);
-  const auto plan = std::make_shared<const Plan>(
-      load_plan(options.matrix, &yard, options.refresh ? Lookup::all : Lookup::missing));
+  const auto plan = plan_with_sources(options.matrix, &yard, options.refresh ? Lookup::all : Lookup::missing,
+                                      options.data, options.build.sandbox.choice());
   if (options.fetch_only) {
-    fetch_only(yard, *plan, options);
+    fetch_only(yard, plan, options);
     return 0;
   }
   const auto actor_if = [](bool is_asked) { return is_asked ? std::optional(local_actor()) : std::nullopt; };

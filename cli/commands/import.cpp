@@ -117,10 +117,15 @@ int import_wheels(const ImportOptions& options) {
   if (has_report && exports.empty() && files.empty()) require_yard(options.common.data);
   Yard yard(options.common.data);
   const StopSignal stop;
-  std::optional<Verifier> verifier;
+  std::optional<SideSite> site;
   if (!options.no_verify && !files.empty())
-    verifier.emplace(yard.folder(), options.sandbox.choice(), StopSignal::has_come);
-  const Verify verify = verifier ? verification(*verifier, plan) : Verify();
+    site.emplace(yard.folder(), options.sandbox.choice(), StopSignal::has_come);
+  // Only with the yard's pins does a plan know all of its own packages.
+  const Verify verify =
+      site ? verification(
+                 &yard, std::make_shared<const Plan>(plans ? load_plan(matrix, &yard, Lookup::none) : Plan()),
+                 *site, StopSignal::has_come)
+           : Verify();
   const std::string actor = local_actor();
 
   Tally tally{options.common.json};

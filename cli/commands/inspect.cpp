@@ -8,6 +8,7 @@
 #include "cli/parser/command.hpp"
 #include "cli/terminal/signals.hpp"
 #include "core/documents/views.hpp"
+#include "service/import.hpp"
 #include "service/live_plan.hpp"
 #include "wheel/archive/archive.hpp"
 #include "wheel/claims.hpp"
@@ -62,10 +63,12 @@ Report examine(const InspectOptions& options) {
   if (has_torch) {
     report.cell = likeliest_cell(cells_served(*report.contents, *rules.flavour, plan.catalogue()));
     const StopSignal stop;
-    Verifier verifier(options.common.data, options.sandbox.choice(), StopSignal::has_come);
-    report.verdict =
-        verifier.verify(options.wheel, *report.contents,
-                        {plan.inputs_for_import(*report.cell), WheelOrigin::imported, rules.gpus});
+    const Path& data = options.common.data;
+    const auto yard = Yard::exists(data) ? std::make_unique<Yard>(data) : nullptr;
+    const SideSite site(data, options.sandbox.choice(), StopSignal::has_come);
+    const Verify verify =
+        verification(yard.get(), std::make_shared<const Plan>(plan), site, StopSignal::has_come, rules.gpus);
+    report.verdict = verify(options.wheel, *report.contents, *report.cell);
   } else {
     report.verdict.checks = run_gate(*report.contents, rules);
     report.verdict.checks.push_back({Check::kLoad, Check::Result::skipped, "no torch to load it with"});

@@ -7,6 +7,8 @@
 
 #include "base/json.hpp"
 #include "cli/commands/commands.hpp"
+#include "cli/commands/survey.hpp"
+#include "cli/options/sandbox_options.hpp"
 #include "cli/parser/command.hpp"
 #include "core/state/estimate.hpp"
 #include "service/live_plan.hpp"
@@ -17,6 +19,8 @@ namespace {
 
 struct Options : CommonOptions {
   Strings selectors;
+  bool offline = false;
+  SandboxOptions sandbox;
 };
 
 // What is left to build of a listing.
@@ -24,6 +28,7 @@ struct Forecast {
   std::map<const Spec*, Estimate> cells;
   Estimate sum;
   int measured = 0;
+  int from_files = 0;
   std::int64_t toolchain_bytes = 0;
 };
 
@@ -35,8 +40,13 @@ struct Listing {
   Forecast forecast;
 };
 
-Forecast forecast(const std::vector<const Spec*>& specs, const Snapshot& snapshot) {
-  Estimator estimator(*snapshot.index, *snapshot.work);
+Forecast forecast(const std::vector<const Spec*>& specs, const Snapshot& snapshot, const Path& data) {
+  Estimator estimator(*snapshot.plan, *snapshot.index, *snapshot.work);
+  Strings layers;
+  std::error_code absent;
+  for (const auto& entry : std::filesystem::directory_iterator(data / "cache/toolchains", absent))
+    layers.push_back(entry.path().filename());
+  estimator.note_layers(layers);
   Forecast forecast;
   for (const Spec* spec : specs) {
     const CellWheel* served = snapshot.index->served(spec->cell);
@@ -44,6 +54,7 @@ Forecast forecast(const std::vector<const Spec*>& specs, const Snapshot& snapsho
     const Estimate& estimate = forecast.cells[spec] = estimator.next(*spec);
     forecast.sum += estimate;
     forecast.measured += estimate.measured ? 1 : 0;
+    forecast.from_files += estimate.from_files ? 1 : 0;
   }
   forecast.toolchain_bytes = estimator.toolchain_bytes();
   return forecast;
@@ -95,6 +106,9 @@ Json to_json(const Spec* spec, const Forecast& forecast) {
   if (const auto found = forecast.cells.find(spec); found != forecast.cells.end()) {
     json["estimate"] = to_json(found->second);
     json["estimate"]["measured"] = found->second.measured;
+    json["estimate"]["basis"] = found->second.measured     ? "builds"
+                                : found->second.from_files ? "files"
+                                                           : "guess";
   }
   return json;
 }
@@ -178,7 +192,11 @@ void print_forecast(const Forecast& forecast) {
              format_duration(sum.seconds), format_duration(sum.cpu_seconds));
   fmt::print("Disk: about {} of new toolchains{}\n", format_size(forecast.toolchain_bytes),
              sum.wheel_bytes > 0 ? ", and " + format_size(sum.wheel_bytes) + " of wheels" : "");
-  fmt::print("Past attempts give the estimate for {} of them, and recipes for the rest\n", forecast.measured);
+  const auto guessed = std::ssize(forecast.cells) - forecast.measured - forecast.from_files;
+  fmt::print(
+      "The estimate is measured for {} of them, a guess from the source's files for {}, and a rough guess "
+      "for {}\n",
+      forecast.measured, forecast.from_files, guessed);
 }
 
 void print_text(const Listing& listing, bool on_demand) {
@@ -196,9 +214,13 @@ void print_text(const Listing& listing, bool on_demand) {
 
 int run(const Options& options) {
   const auto yard = Yard::exists(options.data) ? std::make_unique<Yard>(options.data) : nullptr;
-  const auto plan = std::make_shared<const Plan>(load_plan(options.matrix, yard.get(), Lookup::latest));
+  const auto plan = options.offline
+                        ? std::make_shared<const Plan>(load_plan(options.matrix, yard.get(), Lookup::none))
+                        : plan_with_sources(options.matrix, yard.get(), Lookup::latest, options.data,
+                                            options.sandbox.choice());
   Listing listing = list_plan(*plan, options.selectors);
-  listing.forecast = forecast(listing.specs, yard ? take_snapshot(*yard, plan) : Snapshot{plan});
+  listing.forecast =
+      forecast(listing.specs, yard ? take_snapshot(*yard, plan) : Snapshot{plan}, options.data);
   if (options.json) {
     print_json(listing);
   } else {
@@ -214,6 +236,9 @@ Command plan_command() {
   return {"plan",
           "List the matrix's cells, and why other combinations are left out",
           {{"SELECTOR", &options->selectors, "Globs over NAME/VERSION/FLAVOUR/PYTHON/ARCH"},
+           {"--offline", &options->offline, "Ask neither the package index nor any source"},
+           options->sandbox.kind_argument(),
+           options->sandbox.base_argument(),
            options->matrix_argument(),
            options->data_argument(),
            options->json_argument()},

@@ -13,6 +13,7 @@
 #include "resolver/index/commands.hpp"
 #include "server/server.hpp"
 #include "service/build.hpp"
+#include "service/source_reader.hpp"
 #include "store/records/wheels.hpp"
 
 namespace wheelyard {
@@ -84,8 +85,9 @@ int serve(const ServeOptions& options) {
   const TlsIdentity identity = options.listen.identity();
   if (options.log_format == "json") start_json_log();
   Yard yard(options.data);
+  SourceReader reader(yard.folder(), options.build.sandbox.choice(), StopSignal::has_come);
   LivePlan plan(options.matrix, yard, options.no_build ? Lookup::none : Lookup::missing,
-                std::chrono::seconds(options.release_interval));
+                std::chrono::seconds(options.release_interval), &reader);
   std::optional<ProgressPrinter> progress;
   std::optional<BackgroundBuilds> builds;
   if (!options.no_build) {

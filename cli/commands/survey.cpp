@@ -1,7 +1,9 @@
 #include "cli/commands/survey.hpp"
 
 #include "base/error.hpp"
+#include "cli/terminal/signals.hpp"
 #include "service/live_plan.hpp"
+#include "service/source_reader.hpp"
 #include "store/records/snapshot.hpp"
 
 namespace wheelyard {
@@ -15,6 +17,19 @@ void require_yard(const Path& folder) {
 Plan plan_if_any(const Path& matrix_file, Yard* yard) {
   const bool no_matrix = matrix_file == CommonOptions().matrix && !std::filesystem::exists(matrix_file);
   return no_matrix ? Plan() : load_plan(matrix_file, yard, Lookup::none);
+}
+
+std::shared_ptr<const Plan> plan_with_sources(const Path& matrix_file, Yard* yard, Lookup lookup,
+                                              const Path& data, const SandboxChoice& sandbox) {
+  // Its sandbox must be left clean, whereas a look-up may be ended by the signal itself.
+  std::optional<StopSignal> signal;
+  SourceReader reader(data, sandbox, [&] {
+    if (!signal) signal.emplace();
+    return StopSignal::has_come();
+  });
+  auto plan = std::make_shared<const Plan>(load_plan(matrix_file, yard, lookup, &reader));
+  if (StopSignal::has_come()) throw Error("reading the sources was stopped", "run it again to go on");
+  return plan;
 }
 
 std::vector<CellStatus> survey_cells(const Path& matrix_file, Yard* yard, const Strings& selectors) {

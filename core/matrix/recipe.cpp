@@ -2,8 +2,11 @@
 
 #include <functional>
 
+#include <re2/re2.h>
+
 #include "base/assets.hpp"
 #include "base/yaml.hpp"
+#include "core/matrix/sections.hpp"
 
 namespace wheelyard {
 namespace {
@@ -16,56 +19,85 @@ VersionRange read_range(const Yaml& node) {
   return *range;
 }
 
-void apply(const Yaml& keys, Recipe& recipe) {
+Strings read_requirements(const Yaml& list) {
+  static const RE2 placeholder(R"(\{\w+\})");
+  for (const Yaml& item : list.items()) {
+    std::string filled = item.text();
+    RE2::GlobalReplace(&filled, placeholder, "1");
+    read_requirement(item, filled);
+  }
+  return list.texts();
+}
+
+Strings read_system(const Yaml& list) {
+  Strings packages;
+  for (const Yaml& item : list.items()) packages.push_back(read_system_package(item));
+  return packages;
+}
+
+void apply(const Yaml& entry, Recipe& recipe) {
   constexpr int kMost = 1'000'000;
   const auto read = [&](const char* key, auto& field, auto reader) {
-    if (const Yaml* node = keys.find(key)) field = std::invoke(reader, *node);
+    if (entry.key() == key) field = std::invoke(reader, entry);
   };
   const auto count = [](const Yaml& node) { return node.number(1, kMost); };
   const auto add_to = [&](const char* key, Environment& env) {
-    const Yaml* node = keys.find(key);
-    if (node == nullptr) return;
-    for (const Yaml& entry : node->entries()) env[entry.key()] = entry.text();
+    if (entry.key() != key) return;
+    for (const auto& [name, value] : read_env(entry)) env[name] = value;
   };
   read("torch", recipe.torch, read_range);
   read("unbuildable", recipe.unbuildable, &Yaml::text);
   read("needs_cuda", recipe.needs_cuda, &Yaml::boolean);
   read("links_torch", recipe.links_torch, &Yaml::boolean);
-
   read("join_files", recipe.join_files, &Yaml::boolean);
   read("force_gpus", recipe.force_gpus, &Yaml::boolean);
   read("device_code", recipe.device_code, &Yaml::boolean);
   read("optional_files", recipe.optional_files, &Yaml::texts);
-  read("dependencies", recipe.dependencies, &Yaml::texts);
+  read("dependencies", recipe.dependencies, read_requirements);
   add_to("env", recipe.env);
   add_to("cuda_env", recipe.cuda_env);
-  read("requires", recipe.requirements, &Yaml::texts);
-  read("system", recipe.system, &Yaml::texts);
+  read("requires", recipe.requirements, read_requirements);
+  read("system", recipe.system, read_system);
   read("sources", recipe.sources, &Yaml::texts);
   read("memory_per_job_mb", recipe.memory_per_job_mb, count);
   read("cpu_minutes", recipe.cpu_minutes, count);
   read("modules", recipe.modules, &Yaml::texts);
-  read("verify_requires", recipe.verify_requirements, &Yaml::texts);
+  read("verify_requires", recipe.verify_requirements, read_requirements);
   read("preload", recipe.preload, &Yaml::texts);
   read("imports", recipe.imports, &Yaml::texts);
   read("gpu_test", recipe.gpu_test, &Yaml::text);
+  if (entry.key() != "config_settings") return;
+  for (const Yaml& setting : entry.entries()) recipe.config_settings[setting.key()] = setting.texts();
+}
+
+void apply_as_own(const Yaml& entry, Recipe& recipe) {
+  if (entry.key() == "versions") return;
+  apply(entry, recipe);
+  std::string& digest = recipe.own_keys[entry.key()];
+  digest = sha256_hex(digest + entry.canonical());
 }
 
 }  // namespace
 
+const Strings& entry_recipe_keys() {
+  static const Strings keys{"torch",   "unbuildable",     "needs_cuda",        "cuda_env",
+                            "sources", "config_settings", "memory_per_job_mb", "cpu_minutes",
+                            "modules", "verify_requires", "preload",           "imports"};
+  return keys;
+}
+
 Recipes::Recipes(std::string_view text, const std::string& file) {
+  Strings known{"versions",   "links_torch", "join_files",     "env",          "requires", "system",
+                "force_gpus", "device_code", "optional_files", "dependencies", "gpu_test"};
+  append(known, entry_recipe_keys());
   const Yaml root = Yaml::parse(text, file);
   for (const Yaml& package : root.entries()) {
     const auto name = PackageName::parse(package.key());
     if (!name) package.fail(quote(package.key()) + " is not a package name", "write it as in flash-attn");
     for (const Yaml& keys : package.items()) {
-      keys.allow_only(
-          {"versions",    "torch",       "unbuildable",     "needs_cuda",  "links_torch", "join_files",
-           "env",         "cuda_env",    "requires",        "system",      "sources",     "memory_per_job_mb",
-           "cpu_minutes", "modules",     "verify_requires", "preload",     "imports",     "gpu_test",
-           "force_gpus",  "device_code", "optional_files",  "dependencies"});
+      keys.allow_only(known);
       Recipe trial;  // so that a mistake shows now, not when that version is asked for
-      apply(keys, trial);
+      for (const Yaml& entry : keys.entries()) apply(entry, trial);
       const Yaml* versions = keys.find("versions");
       entries_[name->str()].push_back({versions != nullptr ? read_range(*versions) : VersionRange(),
                                        std::make_shared<const Yaml>(keys), sha256_hex(keys.canonical())});
@@ -86,7 +118,7 @@ Recipe Recipes::find(const PackageName& package, const Version& version) const {
     bool applied = false;
     for (const Entry& entry : found->second) {
       if (!entry.versions.contains(version)) continue;
-      apply(*entry.keys, recipe);
+      for (const Yaml& key : entry.keys->entries()) apply(key, recipe);
       recipe.shipped_digest = sha256_hex(recipe.shipped_digest + entry.digest);
       applied = true;
     }
@@ -96,7 +128,30 @@ Recipe Recipes::find(const PackageName& package, const Version& version) const {
   return recipe;
 }
 
+void Recipes::apply_own(const PackageName& package, const Version& version, Recipe& recipe) const {
+  for (const std::string& name : {std::string(kDefault), package.str()}) {
+    const auto found = entries_.find(name);
+    if (found == entries_.end()) continue;
+    for (const Entry& entry : found->second) {
+      if (!entry.versions.contains(version)) continue;
+      for (const Yaml& key : entry.keys->entries()) apply_as_own(key, recipe);
+    }
+  }
+}
+
+std::vector<PackageName> Recipes::packages() const {
+  std::vector<PackageName> names;
+  for (const auto& [name, entries] : entries_) {
+    if (name != kDefault) names.push_back(PackageName::parse(name).value());
+  }
+  return names;
+}
+
 Recipe merge(Recipe recipe, const BuildSettings& settings) {
+  for (const std::string& key : entry_recipe_keys()) {
+    if (const Yaml* entry = settings.entry ? settings.entry->find(key) : nullptr)
+      apply_as_own(*entry, recipe);
+  }
   append(recipe.requirements, settings.requirements);
   append(recipe.system, settings.system);
   recipe.links_torch = settings.links_torch.value_or(recipe.links_torch);

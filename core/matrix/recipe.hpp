@@ -26,7 +26,8 @@ struct Recipe {
   Strings optional_files;           // globs over the files that may fail to compile
   Strings dependencies;             // that it imports and does not declare: its wheel gains them
   Environment env;
-  Environment cuda_env;  // added for CUDA flavours
+  std::map<std::string, Strings> config_settings;  // for the build backend
+  Environment cuda_env;                            // added for CUDA flavours
   Strings requirements;  // Python packages for the build, beyond those that the source declares
   Strings system;        // conda-forge packages
   Strings sources;       // globs, each of which must match a file of the source
@@ -40,6 +41,8 @@ struct Recipe {
   std::string gpu_test;         // a command that runs its kernels
   std::string shipped_digest;   // changes with the shipped entries that apply
 
+  Environment own_keys;  // a digest of the value of each key that the operator gave as a recipe's
+
   // Only the matrix gives these.
   Source source;
   std::vector<Patch> patches;
@@ -50,8 +53,6 @@ struct Recipe {
   Strings shortcuts_off;
 };
 
-class Yaml;
-
 // A file of recipes.
 class Recipes {
  public:
@@ -61,6 +62,9 @@ class Recipes {
 
   // All entries for that version, applied in order; where there is none, those of `default`.
   Recipe find(const PackageName& package, const Version& version) const;
+  // For the operator's file: applies its entries for that version over the recipe.
+  void apply_own(const PackageName& package, const Version& version, Recipe& recipe) const;
+  std::vector<PackageName> packages() const;
 
  private:
   struct Entry {
@@ -70,6 +74,9 @@ class Recipes {
   };
   std::map<std::string, std::vector<Entry>> entries_;
 };
+
+// The keys that a package's entry in the matrix takes just as a recipe does.
+const Strings& entry_recipe_keys();
 
 // The matrix adds to a recipe's lists and variables, and replaces its other values.
 Recipe merge(Recipe recipe, const BuildSettings& settings);

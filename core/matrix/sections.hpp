@@ -4,6 +4,7 @@
 
 #include "base/yaml.hpp"
 #include "core/matrix/matrix.hpp"
+#include "core/matrix/package_spec.hpp"
 
 namespace wheelyard {
 
@@ -25,7 +26,12 @@ Catalogue read_catalogue(const Yaml& root, const Path& folder);
 std::string read_url(const Yaml& node);
 // An absolute path to something that exists.
 Path read_path(const Yaml& node, const Path& folder, std::filesystem::file_type type);
+PackageSpec read_package_spec(const Yaml& node, const Path& folder);
 Source read_source(const Yaml& section, const Path& folder);
+// These check a value that goes to an installer or a build. `text` is the node's, with placeholders filled.
+Environment read_env(const Yaml& section);
+std::string read_requirement(const Yaml& node, const std::string& text);
+std::string read_system_package(const Yaml& node);
 BuildSettings read_settings(const Yaml& package, const Path& folder, const Catalogue& catalogue);
 
 }  // namespace wheelyard

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <array>
+#include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -35,6 +37,8 @@ constexpr std::array<const char*, 7> kShortcuts{"cached",        "device_code", 
                                                 "machine_code",  "precompiled_header", "reused_wheel",
                                                 "without_python"};
 
+class Yaml;
+
 // What the operator says about building a package, whichever cell is built.
 struct BuildSettings {
   Source source;
@@ -54,6 +58,9 @@ struct BuildSettings {
   Strings optional_files;
   Strings dependencies;
   Strings shortcuts_off;
+  std::shared_ptr<const Yaml> entry;  // for its keys among `entry_recipe_keys`
+  // What each of the matrix's own sources that it is compiled with now holds, by package.
+  std::map<std::string, std::string> built_with;
 };
 
 }  // namespace wheelyard

@@ -8,7 +8,6 @@
 #include "core/pep/requirement.hpp"
 
 namespace wheelyard {
-namespace {
 
 Environment read_env(const Yaml& section) {
   static const RE2 name("[A-Za-z_][A-Za-z0-9_]*");
@@ -23,8 +22,8 @@ Environment read_env(const Yaml& section) {
   return env;
 }
 
-std::string read_requirement(const Yaml& node) {
-  const auto requirement = Requirement::parse(node.text());
+std::string read_requirement(const Yaml& node, const std::string& text) {
+  const auto requirement = Requirement::parse(text);
   const auto range = requirement ? VersionRange::parse(requirement->specifier) : std::nullopt;
   if (!range || requirement->url || requirement->marker) {
     node.fail(node.shown() + " is not a package's name with a version range",
@@ -41,6 +40,8 @@ std::string read_system_package(const Yaml& node) {
   }
   return lower(node.text());
 }
+
+namespace {
 
 std::vector<Patch> read_patches(const Yaml& list, const Path& folder) {
   constexpr std::int64_t kLargest = 10'000'000;
@@ -112,15 +113,19 @@ BuildSettings read_settings(const Yaml& package, const Path& folder, const Catal
     if (key == "optional_files") settings.optional_files = entry.texts();
     if (key == "shortcuts") settings.shortcuts_off = read_shortcuts_off(entry);
     if (key == "dependencies") {
-      for (const Yaml& item : entry.items()) settings.dependencies.push_back(read_requirement(item));
+      for (const Yaml& item : entry.items())
+        settings.dependencies.push_back(read_requirement(item, item.text()));
     }
     if (key == "requires") {
-      for (const Yaml& item : entry.items()) settings.requirements.push_back(read_requirement(item));
+      for (const Yaml& item : entry.items())
+        settings.requirements.push_back(read_requirement(item, item.text()));
     }
     if (key == "system") {
       for (const Yaml& item : entry.items()) settings.system.push_back(read_system_package(item));
     }
   }
+  settings.entry = std::make_shared<const Yaml>(package);
+  merge({}, settings);  // so that a mistake in a key of recipes shows now
   return settings;
 }
 

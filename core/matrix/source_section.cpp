@@ -4,6 +4,8 @@
 #include <fmt/core.h>
 #include <re2/re2.h>
 
+#include "base/error.hpp"
+#include "core/matrix/package_spec.hpp"
 #include "core/matrix/sections.hpp"
 
 namespace wheelyard {
@@ -14,8 +16,7 @@ constexpr const char* kForms = "write {path: FOLDER}, {git: URL, ref: REF} or {u
 
 // A URL, USER@HOST:PATH, or a folder.
 std::string read_repository(const Yaml& node, const Path& folder) {
-  static const RE2 remote(R"((?:https?|ssh|git)://[^\s/-]\S*|file:///\S+|\w[\w.-]*@\w[\w.-]*:[^\s:]+)");
-  if (RE2::FullMatch(node.text(), remote)) return node.text();
+  if (is_repository_url(node.text())) return node.text();
   if (node.text().find_first_of(":@") == std::string::npos)
     return read_path(node, folder, fs::file_type::directory);
   node.fail("`git` is not a repository's address",
@@ -23,31 +24,19 @@ std::string read_repository(const Yaml& node, const Path& folder) {
 }
 
 std::string read_ref(const Yaml& node) {
-  static const RE2 ref(R"([^-+\s:~^?*\[\\][^\s:~^?*\[\\]*)");
-  if (!RE2::FullMatch(node.text(), ref))
+  if (!is_git_ref(node.text()))
     node.fail(node.shown() + " is not a git ref", "name a tag, a branch or a commit");
   return node.text();
 }
 
 std::string read_sha256(const Yaml& node) {
-  static const RE2 hash("(?:sha256[:=])?([0-9a-f]{64})");
-  std::string digits;
-  if (!RE2::FullMatch(lower(node.text()), hash, &digits)) {
-    node.fail(node.shown() + " is not a SHA-256", "write the 64 hex digits that `sha256sum` prints");
-  }
-  return digits;
-}
-
-Path without_last_slash(const Path& path) {
-  return path.has_filename() ? path : path.parent_path();
+  if (auto digits = parse_sha256(node.text())) return *std::move(digits);
+  node.fail(node.shown() + " is not a SHA-256", "write the 64 hex digits that `sha256sum` prints");
 }
 
 std::string read_subdir(const Yaml& node) {
-  const Path subdir = without_last_slash(Path(node.text()).lexically_normal());
-  if (subdir.is_absolute() || std::ranges::count(subdir, Path("..")) > 0) {
-    node.fail(node.shown() + " is outside the source", "name a folder inside it, as in csrc/ext");
-  }
-  return subdir == "." ? "" : subdir.string();
+  if (auto subdir = parse_subdir(node.text())) return *std::move(subdir);
+  node.fail(node.shown() + " is outside the source", "name a folder inside it, as in csrc/ext");
 }
 
 }  // namespace
@@ -63,7 +52,7 @@ std::string read_url(const Yaml& node) {
 }
 
 Path read_path(const Yaml& node, const Path& folder, fs::file_type type) {
-  const Path path = without_last_slash((folder / node.text()).lexically_normal());
+  const Path path = normal_folder(folder / node.text());
   std::error_code missing;
   if (node.text().empty() || fs::status(path, missing).type() != type) {
     node.fail(
@@ -73,8 +62,25 @@ Path read_path(const Yaml& node, const Path& folder, fs::file_type type) {
   return path;
 }
 
+PackageSpec read_package_spec(const Yaml& node, const Path& folder) {
+  PackageSpec spec;
+  const std::string& text = node.text();
+  try {
+    spec = parse_package_spec(text, folder);
+  } catch (const InputError& error) {
+    node.fail(error.what(), error.hint());
+  }
+  if (spec.source.kind == Source::Kind::url && spec.source.sha256.empty())
+    node.fail(node.shown() + " has no hash", "end it in #sha256=HASH, or let `wheelyard add` write it");
+  return spec;
+}
+
 Source read_source(const Yaml& section, const Path& folder) {
-  if (section.is_scalar()) section.fail("`source` must say what kind it is", kForms);
+  if (section.is_scalar()) {
+    const PackageSpec spec = read_package_spec(section, folder);
+    if (spec.source.kind == Source::Kind::index) section.fail("`source` must say what kind it is", kForms);
+    return spec.source;
+  }
   section.allow_only({"path", "git", "ref", "url", "sha256", "subdir"});
   Source source;
   Strings keys;

@@ -220,6 +220,20 @@ bool VersionRange::contains(const Version& version) const {
   return std::ranges::all_of(clauses_, [&](const Clause& clause) { return holds(clause, version); });
 }
 
+std::optional<Version> VersionRange::newest_of(const std::vector<Version>& versions) const {
+  const auto rank = [](const Version& version) { return std::pair(!version.is_prerelease(), version); };
+  std::optional<Version> newest;
+  for (const Version& version : versions) {
+    if (contains(version) && (!newest || rank(version) > rank(*newest))) newest = version;
+  }
+  return newest;
+}
+
+std::optional<Version> VersionRange::exact() const {
+  const bool is_exact = clauses_.size() == 1 && clauses_[0].op.starts_with("==") && !clauses_[0].wildcard;
+  return is_exact ? std::optional(clauses_[0].version) : std::nullopt;
+}
+
 std::string VersionRange::str() const {
   Strings parts;
   for (const Clause& clause : clauses_) {

@@ -41,6 +41,10 @@ class VersionRange {
   static std::optional<VersionRange> parse(std::string_view text);
 
   bool contains(const Version& version) const;
+  // As pip chooses: a pre-release only where no final release is in the range.
+  std::optional<Version> newest_of(const std::vector<Version>& versions) const;
+  // The version, if the range is just `==VERSION`.
+  std::optional<Version> exact() const;
   std::string str() const;
 
  private:

@@ -16,7 +16,7 @@ std::string gpu_list(const std::vector<Gpu>& gpus, Spell spell) {
 
 Strings BuildInputs::filled(Strings texts, int jobs) const {
   const std::pair<std::string_view, std::string> values[] = {
-      {"{version}", cell.version.str()},
+      {"{version}", cell.version.without_local().str()},
       {"{cuda_major}", std::to_string(toolkit->cuda.major)},
       {"{jobs}", std::to_string(jobs)},
       {"{gpus}", gpu_list(gpus, [](Gpu gpu) { return gpu.str(); })},

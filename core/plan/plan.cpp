@@ -13,16 +13,6 @@ namespace {
 
 constexpr size_t kMostCells = 100'000;
 
-std::optional<std::string> known_digest(const Source& source, const Pins& pins) {
-  constexpr size_t kCommitLength = 40;
-  if (source.kind == Source::Kind::index) return std::nullopt;
-  if (source.kind == Source::Kind::url) return source.sha256;
-  if (const auto pin = pins.find(source_pin(source)); pin != pins.end()) return pin->second;
-  const bool is_commit = source.ref.size() == kCommitLength &&
-                         source.ref.find_first_not_of("0123456789abcdef") == std::string::npos;
-  return is_commit ? std::optional(source.ref) : std::nullopt;
-}
-
 // A package's `exclude`, parsed.
 class Exclusions {
  public:
@@ -42,12 +32,6 @@ class Exclusions {
   std::vector<std::pair<std::string, Selection>> globs_;
 };
 
-std::optional<Refusal> why_unbuildable(const Recipe& recipe, const Package& package, const Version& version) {
-  if (recipe.unbuildable.empty() || package.settings.source.kind != Source::Kind::index) return std::nullopt;
-  return Refusal{
-      fmt::format("{} {} cannot be built: {}", package.name.str(), version.str(), trim(recipe.unbuildable))};
-}
-
 std::optional<Refusal> why_not_flavour(const Recipe& recipe, const Cell& cell) {
   if (!recipe.torch.contains(cell.flavour.torch)) {
     return Refusal{
@@ -62,6 +46,11 @@ std::optional<Refusal> why_not_flavour(const Recipe& recipe, const Cell& cell) {
 
 std::optional<Refusal> why_not_toolchain(const BuildSettings& settings, const TorchBuild& build,
                                          const CudaRelease& toolkit) {
+  if (!toolkit.cuda.is_cpu() && !toolkit.has_toolkit) {
+    return Refusal{fmt::format(
+        "conda-forge has no compiler for CUDA {}; build such a wheel elsewhere and `wheelyard import` it",
+        toolkit.cuda.version())};
+  }
   if (toolkit.cuda.major != build.flavour.cuda.major) {
     return Refusal{fmt::format("`toolchain` asks for CUDA {}, which can build only for a torch with CUDA {}",
                                toolkit.cuda.version(), toolkit.cuda.major)};
@@ -77,8 +66,8 @@ std::optional<Refusal> why_not_toolchain(const BuildSettings& settings, const To
   return std::nullopt;
 }
 
-Pruned dropped(const PackageName& package, std::string version, std::string reason) {
-  return {package.str(), std::move(version), "*", "*", "*", "*", "*", std::move(reason)};
+Pruned dropped(std::string package, std::string version, std::string reason) {
+  return {std::move(package), std::move(version), "*", "*", "*", "*", "*", std::move(reason)};
 }
 
 Pruned dropped(const Cell& cell, const Refusal& refusal) {
@@ -89,25 +78,13 @@ Pruned dropped(const Cell& cell, const Refusal& refusal) {
 
 }  // namespace
 
-std::string latest_pin(const PackageName& package) {
-  return "latest:" + package.str();
-}
-
-std::string source_pin(const Source& source) {
-  if (source.kind == Source::Kind::path) return "path:" + source.location;
-  if (source.kind == Source::Kind::git)
-    return fmt::format("git:{}#{}", without_credentials(source.location), source.ref);
-  return "archive:" + source.sha256;
-}
-
-std::string torch_pin(const Version& minor) {
-  return "torch:" + minor.minor_series();
-}
-
 Plan::Plan() : matrix_(std::make_shared<const Matrix>(Matrix{.catalogue = Catalogue::shipped()})) {}
 
-Plan::Plan(Matrix matrix, Pins pins)
-    : matrix_(std::make_shared<const Matrix>(std::move(matrix))), pins_(std::move(pins)) {
+Plan::Plan(Matrix matrix, Pins pins) : pins_(std::move(pins)), unplanned_(resolve_sources(matrix, pins_)) {
+  matrix_ = std::make_shared<const Matrix>(std::move(matrix));
+  for (const auto& [package, reason] : unplanned_) {
+    if (!package.is_requested) pruned_.push_back(dropped(package.title(), "*", reason));
+  }
   index_packages();
   add_cells();
 }
@@ -117,63 +94,61 @@ void Plan::index_packages() {
   const auto openness = [](const Package& package) {
     return package.latest ? 1 : package.versions.empty() ? 2 : 0;
   };
-  const std::vector<Package>& packages = matrix_->packages;
-  for (size_t entry = 0; entry < packages.size(); ++entry) {
-    const Package& package = packages[entry];
-    entries_.push_back({{matrix_, &package.settings}, known_digest(package.settings.source, pins_)});
+  for (const Package& package : matrix_->packages) {
     auto& versions = listed_[package.name];
-    for (const Version& version : package.versions) versions.emplace(version, entry);
-    if (package.settings.source.kind != Source::Kind::index) continue;
-    size_t& open = open_.emplace(package.name, entry).first->second;
-    if (openness(package) > openness(packages[open])) open = entry;
+    for (const Version& version : package.versions) versions.emplace(version, &package);
+    if (package.has_source()) continue;
+    const Package*& open = open_.emplace(package.name, &package).first->second;
+    if (openness(package) > openness(*open)) open = &package;
   }
   // Afterwards, so that an entry which names the newest version keeps it.
-  for (size_t entry = 0; entry < packages.size(); ++entry) {
-    if (!packages[entry].latest) continue;
-    const PackageName& name = packages[entry].name;
-    const auto pin = pins_.find(latest_pin(name));
+  for (const Package& package : matrix_->packages) {
+    if (!package.latest) continue;
+    const auto pin = pins_.find(latest_pin(package.name, package.range));
     if (const auto version = pin != pins_.end() ? Version::parse(pin->second) : std::nullopt) {
-      listed_[name].emplace(*version, entry);
+      listed_[package.name].emplace(*version, &package);
     } else {
-      pruned_.push_back(dropped(
-          name, "latest",
-          fmt::format("the newest release of {} has not been found on the package index yet", name.str())));
+      pruned_.push_back(
+          dropped(package.name.str(), "latest",
+                  fmt::format("the newest release of {}{} has not been found on the package index yet",
+                              package.name.str(), package.range.str())));
     }
   }
 }
 
 void Plan::add_cells() {
   Crossing crossing(matrix_->catalogue, pins_, pruned_);
-  std::vector<const std::vector<Target>*> targets(matrix_->packages.size());
+  std::map<const Package*, const std::vector<Target>*> targets;
   size_t count = 0;
   for (const auto& [name, versions] : listed_) {
-    for (const auto& [version, entry] : versions) {
-      if (targets[entry] == nullptr) targets[entry] = &crossing.targets(matrix_->packages[entry].axes);
-      if ((count += targets[entry]->size()) <= kMostCells) continue;
+    for (const auto& [version, package] : versions) {
+      if (package->is_requested) continue;
+      if (!targets.contains(package)) targets[package] = &crossing.targets(package->axes);
+      if ((count += targets[package]->size()) <= kMostCells) continue;
       throw InputError(fmt::format("{}: with {}, the matrix is over the limit of 100,000 cells",
-                                   matrix_->packages[entry].where, name.str()),
+                                   package->where, name.str()),
                        "list fewer versions or axis values, and let `on_demand` build the rest");
     }
   }
 
   specs_.reserve(count);
-  std::vector<std::vector<std::optional<Refusal>>> excluded(
-      matrix_->packages.size());  // by entry, then target
+  std::map<const Package*, std::vector<std::optional<Refusal>>> exclusions_by_target;
   for (const auto& [name, versions] : listed_) {
-    for (const auto& [version, entry] : versions) {
-      const Package& package = matrix_->packages[entry];
-      const auto recipe = merged_recipe(entry, version);
-      if (const auto refusal = why_unbuildable(*recipe, package, version)) {
-        pruned_.push_back(dropped(name, version.str(), refusal->reason));
+    for (const auto& [version, package] : versions) {
+      if (package->is_requested) continue;
+      const auto recipe = merged_recipe(*package, {name, version});
+      if (const auto refusal = why_unbuildable(*recipe, *package, {name, version})) {
+        pruned_.push_back(dropped(name.str(), version.str(), refusal->reason));
         continue;
       }
-      const auto exclusions = excluded[entry].empty() ? std::optional(Exclusions(package)) : std::nullopt;
-      for (size_t i = 0; i < targets[entry]->size(); ++i) {
-        const auto& [build, python] = (*targets[entry])[i];
+      auto& excluded = exclusions_by_target[package];
+      const auto exclusions = excluded.empty() ? std::optional(Exclusions(*package)) : std::nullopt;
+      for (size_t i = 0; const auto& [build, python] : *targets[package]) {
         const Cell cell{name, version, build->flavour, python, build->arch};
-        if (exclusions) excluded[entry].push_back(exclusions->against(cell));
-        const auto refusal = excluded[entry][i] ? excluded[entry][i] : why_not_flavour(*recipe, cell);
-        auto answer = refusal ? *refusal : make_spec(entry, cell, *build, recipe);
+        if (exclusions) excluded.push_back(exclusions->against(cell));
+        const auto refusal = excluded[i] ? excluded[i] : why_not_flavour(*recipe, cell);
+        ++i;
+        auto answer = refusal ? *refusal : make_spec(*package, cell, *build, recipe);
         if (Spec* spec = std::get_if<Spec>(&answer)) {
           specs_.push_back(std::move(*spec));
         } else {
@@ -184,21 +159,42 @@ void Plan::add_cells() {
   }
 }
 
-std::shared_ptr<const Recipe> Plan::merged_recipe(size_t entry, const Version& version) const {
-  const Package& package = matrix_->packages[entry];
-  return std::make_shared<const Recipe>(
-      merge(Recipes::shipped().find(package.name, version), package.settings));
+std::optional<Refusal> Plan::why_unbuildable(const Recipe& recipe, const Package& package,
+                                             const Cell& cell) const {
+  if (package.has_source()) return std::nullopt;
+  const auto refusal = [&](std::string_view why) {
+    return Refusal{fmt::format("{} {} cannot be built: {}", cell.package.str(), cell.version.str(), why)};
+  };
+  if (!recipe.unbuildable.empty()) return refusal(trim(recipe.unbuildable));
+  const auto releases = pins_.find(releases_pin(cell.package));
+  if (releases == pins_.end()) return std::nullopt;
+  const auto versions = split(releases->second, ' ');
+  if (std::ranges::count(versions, cell.version, Version::parse) > 0) return std::nullopt;
+  if (releases->second.empty())
+    return refusal("the package index has no source release of that name; give its repository, as git+URL");
+  return refusal(fmt::format("the package index has no source release of that version; its newest is {}",
+                             versions.front()));
 }
 
-std::variant<Spec, Refusal> Plan::make_spec(size_t entry, const Cell& cell, const TorchBuild& build,
+std::shared_ptr<const Recipe> Plan::merged_recipe(const Package& package, const Cell& cell) const {
+  return std::make_shared<const Recipe>(
+      merge(matrix_->recipe_for(cell.package, cell.version), package.settings));
+}
+
+std::variant<Spec, Refusal> Plan::make_spec(const Package& package, const Cell& cell, const TorchBuild& build,
                                             std::shared_ptr<const Recipe> recipe) const {
-  const auto& [settings, source_digest] = entries_[entry];
-  const CudaRelease& toolkit = *catalogue().find(settings->toolkit.value_or(cell.flavour.cuda));
-  Spec spec{{cell, std::move(recipe), {matrix_, &build}, {matrix_, &toolkit}, source_digest}, settings};
+  const BuildSettings& settings = package.settings;
+  const CudaRelease& toolkit = *catalogue().find(settings.toolkit.value_or(cell.flavour.cuda));
+  Spec spec{{cell,
+             std::move(recipe),
+             {matrix_, &build},
+             {matrix_, &toolkit},
+             source_digest(settings.source, pins_)},
+            {matrix_, &settings}};
   if (const auto refusal = why_not_toolchain(*spec.settings, build, toolkit)) return *refusal;
   if (toolkit.cuda.is_cpu()) return spec;
 
-  const std::vector<Gpu>& asked = matrix_->packages[entry].gpus;
+  const std::vector<Gpu>& asked = package.gpus;
   spec.default_gpus = asked.empty();
   for (const Gpu& gpu : asked.empty() ? build.gpus : asked)
     (toolkit.targets(gpu) ? spec.gpus : spec.cut_gpus).push_back(gpu);
@@ -213,18 +209,6 @@ const Spec* Plan::find(const Cell& cell) const {
   return at != specs_.end() && at->cell == cell ? &*at : nullptr;
 }
 
-std::variant<size_t, Refusal> Plan::entry_for(const PackageName& package, const Version& version) const {
-  const auto named = listed_.find(package);
-  if (named == listed_.end()) {
-    return Refusal{
-        fmt::format("the matrix does not name {}; the operator can add it under `packages`", package.str())};
-  }
-  if (const auto listed = named->second.find(version); listed != named->second.end()) return listed->second;
-  if (const auto open = open_.find(package); open != open_.end()) return open->second;
-  return Refusal{fmt::format("{} is built from the matrix's own source, which is version {}", package.str(),
-                             named->second.rbegin()->first.str())};
-}
-
 std::variant<Spec, Refusal> Plan::spec_for(const Cell& cell) const {
   if (const Spec* spec = find(cell)) return *spec;
   const auto entry = entry_for(cell.package, cell.version);
@@ -234,19 +218,50 @@ std::variant<Spec, Refusal> Plan::spec_for(const Cell& cell) const {
 
   // One spelling of the version, and so one key, however it was asked for.
   Cell spelled = cell;
-  const auto& versions = listed_.at(cell.package);
-  if (const auto listed = versions.find(cell.version); listed != versions.end())
-    spelled.version = listed->first;
+  if (const auto named = listed_.find(cell.package);
+      named != listed_.end() && named->second.contains(cell.version))
+    spelled.version = named->second.find(cell.version)->first;
 
-  const Package& package = matrix_->packages[std::get<size_t>(entry)];
-  const auto recipe = merged_recipe(std::get<size_t>(entry), cell.version);
+  const Package& package = *std::get<const Package*>(entry);
+  const auto recipe = merged_recipe(package, cell);
   if (const auto refusal = Exclusions(package).against(cell)) return *refusal;
-  if (const auto refusal = why_unbuildable(*recipe, package, cell.version)) return *refusal;
+  if (const auto refusal = why_unbuildable(*recipe, package, cell)) return *refusal;
   if (const auto refusal = why_not_flavour(*recipe, cell)) return *refusal;
-  auto answer = make_spec(std::get<size_t>(entry), spelled, *std::get<const TorchBuild*>(build), recipe);
-  if (matrix_->on_demand || std::holds_alternative<Refusal>(answer)) return answer;
+  auto answer = make_spec(package, spelled, *std::get<const TorchBuild*>(build), recipe);
+  const bool is_allowed = matrix_->on_demand || package.is_requested ||
+                          matrix_->allow.matches(cell.package) || allows(cell.package);
+  if (is_allowed || std::holds_alternative<Refusal>(answer)) return answer;
   return Refusal{
-      fmt::format("{} is not in the matrix; the operator can add it, or set `on_demand: true`", cell.str())};
+      fmt::format("{} is not in the matrix; the operator can add it, or set `on_demand: true`", cell.str()),
+      Refusal::Kind::unlisted};
+}
+
+std::variant<Spec, Refusal> Plan::spec_to_describe(const Package& package) const {
+  Pins pins = pins_;
+  std::vector<Pruned> pruned;
+  Crossing crossing(catalogue(), pins, pruned);
+  std::vector<Target> targets = crossing.targets(package.axes);
+  std::ranges::reverse(targets);
+  std::ranges::stable_partition(targets,
+                                [](const Target& target) { return target.build->arch == host_arch(); });
+
+  const PackageName name = package.name.str().empty() ? PackageName::parse("unnamed").value() : package.name;
+  const Exclusions exclusions(package);
+  Refusal refusal{pruned.empty() ? "the matrix has no `torch` and `python` axes" : pruned.front().reason};
+  for (const auto& [build, python] : targets) {
+    const Cell cell{name, package.versions.empty() ? Version() : package.versions.front(), build->flavour,
+                    python, build->arch};
+    const auto recipe = merged_recipe(package, cell);
+    const auto obstacle =
+        exclusions.against(cell) ? exclusions.against(cell) : why_not_flavour(*recipe, cell);
+    auto answer = obstacle ? *obstacle : make_spec(package, cell, *build, recipe);
+    if (Spec* spec = std::get_if<Spec>(&answer)) {
+      spec->settings = std::make_shared<const BuildSettings>(package.settings);  // it is not the matrix's
+      return answer;
+    }
+    refusal = std::get<Refusal>(answer);
+  }
+  return refusal;
 }
 
 BuildInputs Plan::inputs_for_import(const Cell& cell) const {
@@ -255,7 +270,7 @@ BuildInputs Plan::inputs_for_import(const Cell& cell) const {
     throw InputError(fmt::format("torch {} has no {} build", cell.flavour.str(), to_string(cell.arch)),
                      "name another flavour, or add this one under `flavours` in the matrix");
   }
-  const Recipe recipe = merge(Recipes::shipped().find(cell.package, cell.version), {.links_torch = true});
+  const Recipe recipe = merge(matrix_->recipe_for(cell.package, cell.version), {.links_torch = true});
   return {cell,
           std::make_shared<const Recipe>(recipe),
           {matrix_, torch},

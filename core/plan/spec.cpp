@@ -1,6 +1,7 @@
 #include "core/plan/spec.hpp"
 
 #include <algorithm>
+#include <array>
 #include <set>
 
 #include <nlohmann/json.hpp>
@@ -34,6 +35,13 @@ Json env_json(const Environment& env) {
   return json;
 }
 
+// The operator's recipe keys that only a verification reads.
+constexpr std::array<const char*, 5> kCheckKeys{"modules", "verify_requires", "preload", "imports",
+                                                "gpu_test"};
+// Those that say where and when a cell is built, and not how.
+constexpr std::array<const char*, 5> kPlanningKeys{"torch", "unbuildable", "needs_cuda", "memory_per_job_mb",
+                                                   "cpu_minutes"};
+
 }  // namespace
 
 std::string Spec::canonical() const {
@@ -56,13 +64,22 @@ std::string Spec::canonical() const {
   if (!settings->optional_files.empty()) json["optional_files"] = as_set(settings->optional_files);
   if (!settings->dependencies.empty()) json["dependencies"] = as_set(settings->dependencies);
   if (!settings->shortcuts_off.empty()) json["shortcuts_off"] = as_set(settings->shortcuts_off);
+  if (!settings->built_with.empty()) json["built_with"] = settings->built_with;
+  for (const auto& [name, digest] : recipe->own_keys) {
+    if (std::ranges::count(kCheckKeys, name) + std::ranges::count(kPlanningKeys, name) == 0)
+      json["recipe"][name] = digest;
+  }
   if (!default_gpus && !gpus.empty()) json["gpus"] = spellings(gpus);
   return dump(json);
 }
 
 std::string Spec::test_key() const {
-  if (settings->test.empty() && settings->gpu_test.empty()) return {};
-  return sha256_hex(settings->test + '\0' + settings->gpu_test);
+  std::string checks;
+  for (const char* name : kCheckKeys) {
+    if (recipe->own_keys.contains(name)) checks += recipe->own_keys.at(name);
+  }
+  if (settings->test.empty() && settings->gpu_test.empty() && checks.empty()) return {};
+  return sha256_hex(settings->test + '\0' + settings->gpu_test + checks);
 }
 
 BuildKey Spec::key() const {

@@ -14,7 +14,7 @@ enum class Outcome {
   succeeded,
   failed,       // sticks to the spec's keys until a retry is asked for
   blocked,      // this machine cannot build it, or cannot get its toolchain
-  interrupted,  // by a stop or a fault of the infrastructure; the cell is queued again
+  interrupted,  // by a stop, a fault of the infrastructure or a need; the cell is queued again
   cancelled,    // sticks like a failure
 };
 
@@ -57,9 +57,10 @@ struct Progress {
 // What a builder tells of an attempt.
 struct AttemptReport {
   Outcome outcome = Outcome::running;
-  Progress progress;      // once it has ended: where it stopped
-  std::string reason;     // one line on why it did not succeed
-  bool may_pass = false;  // what blocked it may go away by itself
+  Progress progress;          // once it has ended: where it stopped
+  std::string reason;         // one line on why it did not succeed
+  bool may_pass = false;      // what blocked it may go away by itself
+  std::optional<Cell> needs;  // it was interrupted for want of that cell's wheel
   std::optional<Diagnosis> diagnosis;
   std::vector<StageCost> costs;
   std::map<std::string, std::string> toolchain;  // versions by name: wheelyard, nvcc, gcc, python, torch

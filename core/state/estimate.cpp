@@ -28,9 +28,23 @@ bool built_a_wheel(const Attempt& attempt) {
          (!attempt.shortcuts.empty() || attempt.cost_of(Stage::compile) != nullptr);
 }
 
-Estimate from_recipe(const Spec& spec) {
-  const double seconds = 60.0 * spec.cpu_minutes();
-  return {.seconds = seconds, .cpu_seconds = seconds};
+bool was_cold(const Attempt& attempt) {
+  const StageCost* compile = attempt.cost_of(Stage::compile);
+  return compile != nullptr && 2 * compile->cache_hits <= compile->cache_misses &&
+         !attempt.shortcuts.contains("device_code");
+}
+
+// A recipe's figure, if it has one. Else the source's files: docs/performance.md says how well they tell.
+Estimate guess(const Spec& spec, const Plan& plan) {
+  constexpr double kPerBuild = 20, kPerTorchFile = 35, kPerOtherFile = 4, kPerTarget = 10;
+  const auto description =
+      spec.recipe->cpu_minutes == Recipe().cpu_minutes ? plan.description_of(spec.cell) : std::nullopt;
+  const SourceFiles files = description ? description->files : SourceFiles();
+  const double seconds = description ? kPerBuild + (kPerTorchFile * files.with_torch) +
+                                           (kPerOtherFile * files.others) +
+                                           (kPerTarget * files.cuda * static_cast<double>(spec.gpus.size()))
+                                     : 60.0 * spec.cpu_minutes();
+  return {.seconds = seconds, .cpu_seconds = seconds, .from_files = description.has_value()};
 }
 
 }  // namespace
@@ -51,29 +65,28 @@ Estimate Estimator::Mean::value() const {
   return {sum.seconds / count, sum.cpu_seconds / count, sum.wheel_bytes / count, true};
 }
 
-Estimator::Estimator(const WheelIndex& index, const WorkRecord& work) {
-  std::map<Cell, std::vector<Estimate>> families;
+Estimator::Estimator(const Plan& plan, const WheelIndex& index, const WorkRecord& work) : plan_(plan) {
+  std::map<Cell, std::vector<std::pair<Estimate, bool>>> families;  // with whether each was cold
   for (const auto& [cell, attempt] : work.last_attempts) {
-    if (!built_a_wheel(attempt)) continue;
-    families[cell.family()].push_back(cost_of(attempt, index));
-    note_toolchain(cell);
+    if (built_a_wheel(attempt))
+      families[cell.family()].emplace_back(cost_of(attempt, index), was_cold(attempt));
   }
   for (auto& [family, costs] : families) {
     begun_families_.insert(family);
-    std::ranges::sort(costs, std::greater(), &Estimate::cpu_seconds);
+    std::ranges::sort(costs, std::greater(), [](const auto& cost) { return cost.first.cpu_seconds; });
     History& history = history_[family.package];
-    history.first.add(costs.front());
-    for (const Estimate& cost : std::span(costs).subspan(1)) history.further.add(cost);
+    if (costs.front().second) history.first.add(costs.front().first);
+    for (const auto& [cost, is_cold] : std::span(costs).subspan(1)) history.further.add(cost);
   }
 }
 
 Estimate Estimator::next(const Spec& spec) {
   toolchain_bytes_ += note_toolchain(spec.cell);
   const bool is_first = begun_families_.insert(spec.cell.family()).second;
-  const auto history = history_.find(spec.cell.package);
-  const bool is_known = history != history_.end();
-  if (!is_first && is_known && history->second.further.count > 0) return history->second.further.value();
-  Estimate estimate = is_known ? history->second.first.value() : from_recipe(spec);
+  const History& history = history_[spec.cell.package];
+  if (!is_first && history.further.count > 0) return history.further.value();
+
+  Estimate estimate = history.first.count > 0 ? history.first.value() : guess(spec, plan_);
   if (!is_first) {
     estimate.seconds *= kUsualShare;
     estimate.cpu_seconds *= kUsualShare;
@@ -83,13 +96,19 @@ Estimate Estimator::next(const Spec& spec) {
 
 // The sizes are those of torch 2.6 and CUDA 12.4. NVIDIA's libraries are hard links between Pythons.
 std::int64_t Estimator::note_toolchain(const Cell& cell) {
-  const auto if_new = [&](const std::string& layer, std::int64_t megabytes) {
-    return layers_.insert(layer + to_string(cell.arch)).second ? megabytes * kMegabyte : 0;
+  // Each glob is over the folders that builder/toolchain/layer.cpp names.
+  const auto if_new = [&](const std::string& glob, std::int64_t megabytes) {
+    const auto is_it = [&](const std::string& folder) { return glob_matches(glob, folder); };
+    return layers_.insert(glob).second && std::ranges::none_of(cached_layers_, is_it) ? megabytes * kMegabyte
+                                                                                      : 0;
   };
   const bool has_cuda = !cell.flavour.cuda.is_cpu();
-  return if_new(cell.flavour.str() + cell.python.str(), has_cuda ? 2900 : 1000) +
-         if_new(cell.flavour.str(), has_cuda ? 2700 : 0) +
-         if_new(cell.flavour.cuda.str(), has_cuda ? 3000 : 800);
+  const std::string torch = "torch-" + cell.flavour.str() + "-";
+  const std::string arch = "-" + to_string(cell.arch) + "-*";
+  return if_new(torch + cell.python.str() + arch, has_cuda ? 2900 : 1000) +
+         if_new(torch + "*" + arch, has_cuda ? 2700 : 0) +
+         (has_cuda ? if_new("cuda-" + cell.flavour.cuda.version() + "-*", 3000)
+                   : if_new("gcc-*" + arch, 800));
 }
 
 }  // namespace wheelyard

@@ -14,6 +14,8 @@ struct Estimate {
   std::int64_t wheel_bytes = 0;  // 0 until the package has a wheel
   bool measured = false;         // it rests on attempts at this package, and not on its recipe's rough figure
 
+  bool from_files = false;  // otherwise: it rests on the files of the source
+
   Estimate& operator+=(const Estimate& other);
 };
 
@@ -21,10 +23,13 @@ struct Estimate {
 // what the others share.
 class Estimator {
  public:
-  Estimator(const WheelIndex& index, const WorkRecord& work);
+  Estimator(const Plan& plan, const WheelIndex& index, const WorkRecord& work);
+
+  // Names the layers that the cache holds, by their folders.
+  void note_layers(Strings folders) { cached_layers_ = std::move(folders); }
 
   Estimate next(const Spec& spec);
-  // What the toolchains of the cells so far take on disk, but for those that earlier attempts fetched.
+  // What the toolchains of the cells so far take on disk, but for those that the cache holds.
   std::int64_t toolchain_bytes() const { return toolchain_bytes_; }
 
  private:
@@ -36,13 +41,15 @@ class Estimator {
     Estimate value() const;
   };
   struct History {
-    Mean first;    // the dearest cell of each family
+    Mean first;    // the dearest cell of each family, if no cache helped it
     Mean further;  // the others
   };
 
   // Returns the size of those of its toolchain's large layers that are new.
   std::int64_t note_toolchain(const Cell& cell);
 
+  const Plan& plan_;
+  Strings cached_layers_;
   std::map<PackageName, History> history_;
   std::set<Cell> begun_families_;
   std::set<std::string> layers_;

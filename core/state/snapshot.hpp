@@ -22,8 +22,8 @@ struct Snapshot {
   }
   // Whether there is anything to tell of a cell: the matrix allows it, or it has work or a wheel.
   bool knows(const CellStatus& status) const;
-  // Each package that the matrix names or that has a wheel, with the versions that the matrix gives, that
-  // `latest` stands for or that have a wheel.
+  // Each package that the matrix names or allows by name, or that has a wheel, with the versions that the
+  // matrix gives, that `latest` stands for or that have a wheel.
   std::map<PackageName, std::set<Version>> known_versions() const;
 };
 

@@ -18,7 +18,7 @@ void derive_gpu_runs(CellWheel& served, const Plan& plan) {
 
 void derive_wheel(CellStatus& status, const Plan& plan, const WheelIndex& index) {
   const CellWheel* cell_wheel = index.served(status.cell);
-  if (cell_wheel == nullptr) return;
+  if (cell_wheel == nullptr || is_withheld(*cell_wheel, plan)) return;
   const bool stale = status.spec && !cell_wheel->is_current(*status.spec);
   status.wheel = stale ? WheelState::stale : WheelState::current;
   status.cell_wheel = *cell_wheel;
@@ -92,7 +92,8 @@ std::vector<const Cell*> cells_of_page(const Plan& plan, const WheelIndex& index
   };
   const auto own_cell = [&](const auto& item) { return on_page(item.cell) ? &item.cell : nullptr; };
   take_sorted(plan.specs(), own_cell);
-  take_sorted(index.cell_wheels(), own_cell);
+  take_sorted(index.cell_wheels(),
+              [&](const CellWheel& each) { return is_withheld(each, plan) ? nullptr : own_cell(each); });
   take_sorted(work.last_attempts, [&](const auto& entry) -> const Cell* {
     const auto& [cell, attempt] = entry;
     if (!on_page(cell) || plan.find(cell) != nullptr) return nullptr;
@@ -141,6 +142,15 @@ const Attempt* CellStatus::failed_attempt() const {
 bool WorkRecord::is_running(const Cell& cell) const {
   const auto last = last_attempts.find(cell);
   return last != last_attempts.end() && last->second.outcome == Outcome::running;
+}
+
+bool is_withheld(const CellWheel& cell_wheel, const Plan& plan) {
+  const Cell& cell = cell_wheel.cell;
+  if (cell_wheel.origin != WheelOrigin::built) return false;
+  if (std::ranges::count(plan.forks_of(cell.package), cell.version, &Version::without_local) == 0)
+    return false;
+  const auto answer = plan.spec_for(cell);
+  return !std::holds_alternative<Spec>(answer) || !cell_wheel.is_current(std::get<Spec>(answer));
 }
 
 CellStatus cell_status(const Cell& cell, const Plan& plan, const WheelIndex& index, const WorkRecord& work) {

@@ -44,6 +44,9 @@ struct WorkRecord {
   bool is_running(const Cell& cell) const;
 };
 
+// Whether it was built from a source that has since become a fork, and so must not reach a plain install.
+bool is_withheld(const CellWheel& cell_wheel, const Plan& plan);
+
 CellStatus cell_status(const Cell& cell, const Plan& plan, const WheelIndex& index, const WorkRecord& work);
 // Every cell that is planned, has a wheel or is queued, and each one that was built on demand; sorted.
 std::vector<CellStatus> cell_statuses(const Plan& plan, const WheelIndex& index, const WorkRecord& work);

@@ -17,6 +17,8 @@ constexpr std::int64_t kMost = 1 << 24;
 Workarounds Workarounds::from_ids(const Strings& ids) {
   Workarounds workarounds;
   for (const std::string& id : ids) {
+    if (contains(id, ":") && std::ranges::count(workarounds.repairs, id) == 0)
+      workarounds.repairs.push_back(id);
     for (const auto& [prefix, member] : kPrefixes) {
       const auto number = id.starts_with(prefix) ? parse_count(id.substr(prefix.size())) : std::nullopt;
       if (number) workarounds.*member = static_cast<int>(std::clamp<std::int64_t>(*number, 1, kMost));
@@ -30,6 +32,7 @@ Strings Workarounds::ids() const {
   for (const auto& [prefix, member] : kPrefixes) {
     if (this->*member) ids.push_back(std::string(prefix) + std::to_string(*(this->*member)));
   }
+  append(ids, repairs);
   return ids;
 }
 

@@ -14,8 +14,11 @@ struct Workarounds {
   std::optional<int> setuptools_below;  // a major version
   std::optional<int> killed_at_mb;  // a pod with this much memory for each job was killed, so give it more
 
-  // As they are stored and shown: "jobs=1", "c++20", "setuptools<82", "memory-per-job>3072". Unknown ones
-  // are passed over, and of two of a kind the later one counts.
+  // Those that steps/repairs/ proposes and applies, each as KIND:WHAT. The builder reads only `requires:`.
+  Strings repairs;
+
+  // As they are stored and shown: "jobs=1", "c++20", "setuptools<82", "memory-per-job>3072",
+  // "include:cstdint". Unknown ones are passed over, and of two of a kind the later one counts.
   static Workarounds from_ids(const Strings& ids);
   Strings ids() const;
   bool operator==(const Workarounds&) const = default;

@@ -20,3 +20,16 @@ CREATE TABLE gpu_checks (
   recorded   INTEGER NOT NULL,
   PRIMARY KEY (wheel, cell_key, gpu, name, test_key)
 ) STRICT, WITHOUT ROWID;
+
+-- The cell whose wheel an interrupted attempt needed.
+ALTER TABLE attempts ADD COLUMN needs TEXT;
+
+-- Packages that requests have asked for, and that the matrix does not list.
+CREATE TABLE additions (
+  id         INTEGER PRIMARY KEY AUTOINCREMENT,
+  spec       TEXT NOT NULL UNIQUE,  -- a name, or git+URL@REF
+  state      TEXT NOT NULL,
+  wanted     TEXT NOT NULL,         -- the builds to queue once it is granted, as a JSON list
+  count      INTEGER NOT NULL,
+  last_asked INTEGER NOT NULL
+) STRICT;

@@ -46,6 +46,7 @@ Known gather(const Guess& guess, const Constraints& constraints, const Plan& pla
     known.anywhere.push_back(candidate);
     if (!cell_wheel.wheel->attempt) known.imported.push_back(candidate);
   }
+  const bool is_unlisted = plan.package_of(guess.package, guess.version) == &plan.matrix().defaults;
   Cell cell{guess.package, guess.version, {}, constraints.python, constraints.arch};
   for (const TorchBuild& build : plan.catalogue().builds) {
     if (build.arch != constraints.arch || !constraints.admits(build.flavour, build.cxx11abi)) continue;
@@ -54,7 +55,8 @@ Known gather(const Guess& guess, const Constraints& constraints, const Plan& pla
     cell.flavour = build.flavour;
     known.anywhere.push_back(candidate);
     if (plan.find(cell)) known.planned.push_back(candidate);
-    if (std::ranges::any_of(plan.matrix().packages, [&](const Package& package) {
+    if ((is_unlisted && on_axes(build, plan.matrix().defaults.axes, plan.pins())) ||
+        std::ranges::any_of(plan.matrix().packages, [&](const Package& package) {
           return package.name == guess.package && on_axes(build, package.axes, plan.pins());
         })) {
       known.on_axes.push_back(candidate);

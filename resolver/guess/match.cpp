@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "core/state/status.hpp"
 #include "core/torch/gpu_coverage.hpp"
 #include "resolver/guess/candidates.hpp"
 
@@ -67,14 +68,15 @@ bool also_on_arm(const Guess& guess, const Constraints& constraints, const Plan&
 Match match_cell(const Cell& cell, const Constraints& constraints, const Plan& plan,
                  const WheelIndex& index) {
   Match match{.cell = cell};
-  if (const CellWheel* cell_wheel = index.served(cell)) {
+  const CellWheel* cell_wheel = index.served(cell);
+  if (cell_wheel != nullptr && !is_withheld(*cell_wheel, plan)) {
     const auto refusal =
         misfit(cell, cell_wheel->cxx11abi, cell_wheel->wheel->gpus, constraints.cxx11abi, constraints.gpu);
     if (refusal) match.reason = refusal->reason;
     if (!refusal) match.cell_wheel = cell_wheel;
     return match;
   }
-  if (const auto cell_wheels = index.wheels_of(cell); !cell_wheels.empty()) {
+  if (const auto cell_wheels = index.wheels_of(cell); cell_wheel == nullptr && !cell_wheels.empty()) {
     const std::string& why = *cell_wheels.front().wheel->yanked;
     match.reason = fmt::format("the wheel for {} was yanked{}{}", cell.str(), why.empty() ? "" : ": ", why);
     return match;

@@ -90,7 +90,7 @@ ReleaseAssets release_assets(const WheelIndex& index, const std::string& pattern
   ReleaseAssets assets;
   std::map<std::string, std::vector<const CellWheel*>> claims;
   for (const CellWheel& cell_wheel : index.cell_wheels()) {
-    if (index.served(cell_wheel.cell) != &cell_wheel) continue;
+    if (index.served(cell_wheel.cell) != &cell_wheel || !cell_wheel.cell.version.local().empty()) continue;
     const std::string own_pattern =
         pattern.empty() ? guess_habit(cell_wheel.cell.package, cell_wheel.cell.version).name : pattern;
     const std::string name = fill(own_pattern, cell_wheel);

@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "core/state/status.hpp"
 #include "core/torch/tags.hpp"
 
 namespace wheelyard {
@@ -11,21 +12,32 @@ namespace wheelyard {
 Channels list_channels(const Plan& plan, const WheelIndex& index) {
   Channels channels;
   for (const Spec& spec : plan.specs()) channels.insert(spec.cell.flavour);
-  if (plan.matrix().on_demand) {
+  if (plan.matrix().on_demand || !plan.matrix().allow.empty()) {
     for (const TorchBuild& build : plan.catalogue().builds) channels.insert(build.flavour);
   }
   for (const CellWheel& cell_wheel : index.cell_wheels()) channels.insert(cell_wheel.cell.flavour);
   return channels;
 }
 
-Channel arrange_channel(const Flavour& flavour, std::span<const CellWheel> cell_wheels) {
+std::set<std::string> list_forks(const Plan& plan, const WheelIndex& index) {
+  std::set<std::string> labels;
+  for (const Package& package : plan.matrix().packages) {
+    if (package.has_source()) labels.insert(package.versions.front().local());
+  }
+  for (const CellWheel& cell_wheel : index.cell_wheels()) labels.insert(cell_wheel.cell.version.local());
+  labels.erase("");
+  return labels;
+}
+
+Channel arrange_channel(const ChannelName& name, std::span<const CellWheel> cell_wheels, const Plan& plan) {
   std::map<std::pair<PackageName, Version>, std::vector<const CellWheel*>> served;
   std::vector<const CellWheel*> others;
   const Cell* last_served = nullptr;
   Channel channel;
   for (const CellWheel& cell_wheel : cell_wheels) {
     const Cell& cell = cell_wheel.cell;
-    if (cell.flavour != flavour) continue;
+    if (cell.flavour != name.flavour || cell.version.local() != name.fork || is_withheld(cell_wheel, plan))
+      continue;
     if (cell_wheel.wheel->yanked || (last_served != nullptr && *last_served == cell)) {
       others.push_back(&cell_wheel);
       continue;

@@ -1,6 +1,10 @@
 #include "resolver/index/commands.hpp"
 
+#include <set>
+
 #include <fmt/core.h>
+
+#include "resolver/index/channels.hpp"
 
 namespace wheelyard {
 namespace {
@@ -20,25 +24,44 @@ std::string trust_option(std::string_view url) {
   return loopback ? "" : " --trusted-host " + shell_word(authority);
 }
 
-std::string find_links(Installer installer, std::string_view url, std::string_view package,
-                       std::string_view page) {
-  return fmt::format("{} install --only-binary {} -f {}{}", installer == Installer::pip ? "pip" : "uv pip",
-                     package, shell_word(fmt::format("{}/{}/", without_final_slash(url), page)),
-                     installer == Installer::pip ? trust_option(url) : "");
+std::string channel_of(const Cell& cell) {
+  return "whl/torch-" + ChannelName::of(cell).str();
+}
+
+std::string find_links(Installer installer, std::string_view url, const Strings& packages,
+                       const std::set<std::string>& pages) {
+  std::string command =
+      fmt::format("{} install --only-binary {}", installer == Installer::pip ? "pip" : "uv pip",
+                  join(packages, installer == Installer::pip ? "," : " --only-binary "));
+  for (const std::string& page : pages)
+    command += " -f " + shell_word(fmt::format("{}/{}/", without_final_slash(url), page));
+  return command + (installer == Installer::pip ? trust_option(url) : "");
 }
 
 }  // namespace
 
 std::string install_command(Installer installer, std::string_view url, const Cell& cell) {
-  return fmt::format("{} {}",
-                     find_links(installer, url, cell.package.str(), "whl/torch-" + cell.flavour.str()),
-                     shell_word(cell.package.str() + "==" + cell.version.str()));
+  return install_command(installer, url, {cell}, {});
+}
+
+std::string install_command(Installer installer, std::string_view url, const std::vector<Cell>& cells,
+                            const Strings& others) {
+  Strings packages, words;
+  std::set<std::string> pages;
+  for (const Cell& cell : cells) {
+    packages.push_back(cell.package.str());
+    words.push_back(shell_word(cell.package.str() + "==" + cell.version.str()));
+    // A fork's dependencies are in its flavour's channel.
+    pages.insert({channel_of(cell), "whl/torch-" + cell.flavour.str()});
+  }
+  for (const std::string& other : others) words.push_back(shell_word(other));
+  return find_links(installer, url, packages, pages) + " " + join(words, " ");
 }
 
 std::string requirements_lines(std::string_view url, const Cell& cell) {
   const std::string trust = trust_option(url);
   return fmt::format("--find-links {0}/whl/torch-{1}/\n{2}--only-binary {3}\n{3}=={4}",
-                     without_final_slash(url), cell.flavour.str(),
+                     without_final_slash(url), ChannelName::of(cell).str(),
                      trust.empty() ? "" : trust.substr(1) + "\n", cell.package.str(), cell.version.str());
 }
 
@@ -56,11 +79,12 @@ no-build-package = ["{2}"]
 name = "wheelyard"
 url = "{0}/whl/torch-{1}/simple/"
 explicit = true)",
-                     without_final_slash(url), cell.flavour.str(), cell.package.str(), cell.version.str());
+                     without_final_slash(url), ChannelName::of(cell).str(), cell.package.str(),
+                     cell.version.str());
 }
 
 std::string client_install_command(Installer installer, std::string_view url) {
-  return find_links(installer, url, "wheelyard", "client") + " --no-index wheelyard";
+  return find_links(installer, url, {"wheelyard"}, {"client"}) + " --no-index wheelyard";
 }
 
 std::string client_use_command(std::string_view url) {

@@ -9,6 +9,9 @@ enum class Installer { pip, uv };
 
 // It forbids the package's source release, which would win whenever it is newer.
 std::string install_command(Installer installer, std::string_view url, const Cell& cell);
+// For cells of one flavour, and then other requirements.
+std::string install_command(Installer installer, std::string_view url, const std::vector<Cell>& cells,
+                            const Strings& others);
 // The same as lines of a requirements.txt, and as tables of a pyproject.toml that uv reads.
 std::string requirements_lines(std::string_view url, const Cell& cell);
 std::string pyproject_tables(std::string_view url, const Cell& cell);

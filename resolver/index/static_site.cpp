@@ -10,9 +10,16 @@ namespace wheelyard {
 std::map<std::string, std::string> static_pages(const WheelIndex& index) {
   std::map<std::string, std::string> pages;
   std::string anchors;
-  for (const Flavour& flavour : list_channels(Plan(), index)) {
-    const Channel channel = arrange_channel(flavour, index.cell_wheels());
-    const std::string name = "torch-" + flavour.str();
+  const Plan no_plan;
+  std::set<ChannelName> names;
+  for (const CellWheel& cell_wheel : index.cell_wheels()) {
+    names.insert(ChannelName{cell_wheel.cell.flavour});
+    names.insert(ChannelName::of(cell_wheel.cell));
+  }
+  for (const ChannelName& each : names) {
+    const Flavour& flavour = each.flavour;
+    const Channel channel = arrange_channel(each, index.cell_wheels(), no_plan);
+    const std::string name = "torch-" + each.str();
     const std::string folder = "whl/" + name;
     pages[folder + ".html"] = find_links_page(flavour, channel, "../");
     pages[folder + "/index.html"] = find_links_page(flavour, channel, "../../");

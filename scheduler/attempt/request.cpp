@@ -3,7 +3,9 @@
 #include <algorithm>
 
 #include "scheduler/attempt/donors.hpp"
+#include "scheduler/attempt/needs.hpp"
 #include "store/records/attempts.hpp"
+#include "store/records/wheels.hpp"
 
 namespace wheelyard {
 namespace {
@@ -17,6 +19,17 @@ PublishedWheel published(const CellWheel& cell_wheel) {
 
 }  // namespace
 
+void copy_named_wheel(Yard& yard, const WheelFile& wheel, const Path& to) {
+  const std::optional<Wheel> found = find_wheel(yard, wheel.sha256, wheel.name.str());
+  if (!found) throw Error("the yard no longer has " + wheel.name.str());
+  copy_wheel(yard, found->id, to);
+}
+
+SideHooks side_hooks(Yard& yard, std::function<bool()> should_stop) {
+  return {std::move(should_stop),
+          [&yard](const WheelFile& wheel, const Path& to) { copy_named_wheel(yard, wheel, to); }};
+}
+
 BuildRequest make_request(Yard& yard, const Snapshot& snapshot, const Spec& spec, int jobs, bool use_cache) {
   const WheelIndex& index = *snapshot.index;
   BuildRequest request{spec, jobs, use_cache, pythons_left(spec, *snapshot.plan, index)};
@@ -24,6 +37,7 @@ BuildRequest make_request(Yard& yard, const Snapshot& snapshot, const Spec& spec
   request.workarounds.killed_at_mb.reset();  // it sizes a pod, and no build
   const CellWheel* served = index.served(spec.cell);
   request.rivals = find_rivals(spec.cell, *snapshot.plan, index);
+  request.own_packages = own_packages(spec.cell, snapshot);
   const auto& queue = snapshot.work->queue;
   const auto entry = std::ranges::find(queue, spec.cell, &QueueEntry::cell);
   if (served != nullptr && entry != queue.end() && entry->replaces == served->wheel->id) return request;

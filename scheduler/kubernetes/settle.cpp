@@ -47,7 +47,9 @@ BuiltFile checked_upload(Yard& yard, const Spec& spec, AttemptId attempt, const 
 
   WheelContents contents = read_wheel_contents(file, folder);
   require_newest(contents.name, *load_wheel_index(yard), spec.cell);
-  if (retagged_name(contents, Variant::of(*spec.torch, contents.name.build_number())) != contents.name) {
+  Variant variant = Variant::of(*spec.torch, contents.name.build_number());
+  variant.fork = spec.cell.version.local();
+  if (retagged_name(contents, variant) != contents.name) {
     throw Error(sent.name.str() + " is not named for this cell");
   }
   return {file, std::move(contents)};

@@ -12,6 +12,7 @@
 #include "scheduler/attempt/request.hpp"
 #include "store/records/attempts.hpp"
 #include "store/records/logs.hpp"
+#include "store/records/wheels.hpp"
 
 namespace wheelyard {
 namespace fs = std::filesystem;
@@ -119,7 +120,13 @@ Path WorkerSession::packed_source(const Plan& plan) const {
 }
 
 bool WorkerSession::may_see(const WheelName& wheel) const {
-  return wheel.package == cell().cell.package && wheel.version.without_local() == cell().cell.version;
+  Cell own = cell().cell;
+  if (wheel.package == own.package) return wheel.version == own.version;
+  // Any other package in the cell's own channel may turn out to be a dependency.
+  own.package = wheel.package;
+  own.version = wheel.version;
+  const auto index = load_wheel_index(yard_);
+  return index->served(own) != nullptr && index->served(own)->wheel->name == wheel;
 }
 
 }  // namespace wheelyard

@@ -32,11 +32,7 @@ class YardHost : public AttemptHost {
       is_cancelled_ = cancel_requested(yard_, attempt_.id);
     return is_cancelled_ || stop_.stop_requested();
   }
-  void copy_wheel(const WheelFile& wheel, const Path& to) override {
-    const std::optional<Wheel> found = find_wheel(yard_, wheel.sha256, wheel.name.str());
-    if (!found) throw Error("the yard no longer has " + wheel.name.str());
-    wheelyard::copy_wheel(yard_, found->id, to);
-  }
+  void copy_wheel(const WheelFile& wheel, const Path& to) override { copy_named_wheel(yard_, wheel, to); }
   std::int64_t next_build_number() override { return wheelyard::next_build_number(yard_); }
 
   bool is_cancelled() const { return is_cancelled_; }
@@ -85,7 +81,8 @@ Outcome LocalExecutor::execute(const Assignment& assignment, std::stop_token sto
   result.scratch.reset();
 
   if (attempt.outcome == Outcome::interrupted && host.is_cancelled()) attempt.outcome = Outcome::cancelled;
-  if (attempt.outcome == Outcome::interrupted && assignment.last_try && !stop.stop_requested())
+  if (attempt.outcome == Outcome::interrupted && !attempt.needs && assignment.last_try &&
+      !stop.stop_requested())
     block_for_now(attempt);
   log_outcome(yard_, attempt);
   save_attempt(yard_, attempt);
@@ -93,8 +90,9 @@ Outcome LocalExecutor::execute(const Assignment& assignment, std::stop_token sto
   return attempt.outcome;
 }
 
-void LocalExecutor::fetch_ahead(const Spec& spec, const std::function<bool()>& should_stop) {
-  fetch_all(spec, site_, should_stop);
+void LocalExecutor::fetch_ahead(const Snapshot& snapshot, const Spec& spec,
+                                const std::function<bool()>& should_stop) {
+  fetch_all(make_request(yard_, snapshot, spec, 1, use_cache_), site_, side_hooks(yard_, should_stop));
 }
 
 }  // namespace wheelyard

@@ -5,8 +5,8 @@
 
 #include "builder/attempt/pipeline.hpp"
 #include "builder/sandbox/sandbox.hpp"
-#include "core/plan/plan.hpp"
 #include "core/state/attempt.hpp"
+#include "core/state/snapshot.hpp"
 #include "store/yard.hpp"
 
 namespace wheelyard {
@@ -27,7 +27,8 @@ class Executor {
   virtual Outcome execute(const Assignment& assignment, std::stop_token stop) = 0;
   // Gets the source and the toolchain of an attempt that is to come. It records nothing, and throws Error
   // or Stopped if it does not finish.
-  virtual void fetch_ahead(const Spec& /*spec*/, const std::function<bool()>& /*should_stop*/) {}
+  virtual void fetch_ahead(const Snapshot& /*snapshot*/, const Spec& /*spec*/,
+                           const std::function<bool()>& /*should_stop*/) {}
 };
 
 class LocalExecutor : public Executor {
@@ -36,7 +37,8 @@ class LocalExecutor : public Executor {
 
   void take_over() override;
   Outcome execute(const Assignment& assignment, std::stop_token stop) override;
-  void fetch_ahead(const Spec& spec, const std::function<bool()>& should_stop) override;
+  void fetch_ahead(const Snapshot& snapshot, const Spec& spec,
+                   const std::function<bool()>& should_stop) override;
 
  private:
   Yard& yard_;

@@ -29,10 +29,10 @@ void Lookahead::consider(const std::vector<Claim>& waiting, const std::vector<Cl
   }
   fetched_for_ = std::move(next);
   if (specs.empty()) return;
-  fetching_ = std::async(std::launch::async, [this, specs = std::move(specs)] {
+  fetching_ = std::async(std::launch::async, [this, snapshot, specs = std::move(specs)] {
     for (const Spec& spec : specs) {
       try {
-        executor_.fetch_ahead(spec, [this] { return stop_.stop_requested(); });
+        executor_.fetch_ahead(snapshot, spec, [this] { return stop_.stop_requested(); });
       } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): its attempt will meet and report it
       }
     }

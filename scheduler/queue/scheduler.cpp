@@ -4,6 +4,8 @@
 #include <mutex>
 
 #include "scheduler/attempt/donors.hpp"
+#include "scheduler/attempt/needs.hpp"
+#include "scheduler/queue/backlog.hpp"
 #include "store/records/queue.hpp"
 #include "store/records/snapshot.hpp"
 #include "store/records/wheels.hpp"
@@ -46,7 +48,7 @@ std::vector<Cell> Scheduler::tick(const std::shared_ptr<const Plan>& plan) {
   reasons.merge(told);
   save_reasons(*snapshot.work, reasons);
   seen_plan_ = plan;
-  seen_revision_ = revision;
+  seen_revision_ = std::exchange(has_new_need_, false) ? -1 : revision;
   rest_until_ = Clock::now() + kRest * (Clock::now() - start);
   return ended;
 }
@@ -92,13 +94,17 @@ Offer Scheduler::make_offer(const Snapshot& snapshot, Reasons& reasons) {
   const auto& [plan, index, work, scheduled] = snapshot;
   Offer offer{snapshot};
   std::vector<Cell> needless;
+  std::vector<QueueEntry> needs;
   for (const QueueEntry& entry : work->queue) {
     if (offer.waiting.size() == dispatcher_->horizon()) break;
     const Cell& cell = entry.cell;
-    if (taken_.contains(cell) || (entry.priority < Priority::request && !scope_.selects(cell))) continue;
+    if (taken_.contains(cell) ||
+        (entry.priority < Priority::request && !scope_.selects(cell) && !needed_.contains(cell)))
+      continue;
 
     const CellStatus status = cell_status(cell, *plan, *index, {});
     const auto last = work->last_attempts.find(cell);
+    if (last_need(cell, snapshot)) faults_.erase(cell);  // that attempt was interrupted by no fault
     const auto faults = faults_.find(cell);
     const bool is_retry = last != work->last_attempts.end() &&
                           (last->second.outcome == Outcome::blocked || faults != faults_.end());
@@ -108,6 +114,11 @@ Offer Scheduler::make_offer(const Snapshot& snapshot, Reasons& reasons) {
     if (!status.spec || (status.green() && !rebuilds) || left_the_axes) {
       needless.push_back(cell);
       faults_.erase(cell);
+    } else if (const auto awaited = awaited_spec(cell, snapshot)) {
+      reasons[cell] = "waits for " + awaited->cell.str();
+      needs.push_back(
+          queue_entry(*awaited, std::clamp(entry.priority, Priority::command, Priority::request)));
+      if (needed_.insert(awaited->cell).second) has_new_need_ = true;
     } else if (faults != faults_.end() && Clock::now() < faults->second.pause_until) {
       reasons[cell] = "pauses after a fault";
     } else {
@@ -120,6 +131,7 @@ Offer Scheduler::make_offer(const Snapshot& snapshot, Reasons& reasons) {
     }
   }
   dequeue(yard_, needless);
+  enqueue(yard_, needs);
   return offer;
 }
 

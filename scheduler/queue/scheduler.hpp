@@ -2,6 +2,7 @@
 #pragma once
 
 #include <chrono>
+#include <set>
 
 #include "base/file_lock.hpp"
 #include "core/state/snapshot.hpp"
@@ -43,6 +44,8 @@ class Scheduler {
   std::shared_ptr<const Plan> seen_plan_;
   std::int64_t seen_revision_ = -1;
   Clock::time_point rest_until_;
+  std::set<Cell> needed_;  // by cells within the scope, and so within it too
+  bool has_new_need_ = false;
   std::map<Cell, Faults> faults_;
   std::map<Cell, TakenCell> taken_;
 };

@@ -12,7 +12,7 @@ namespace wheelyard::api {
 namespace {
 
 void refuse_unknown_fields(const Json& body) {
-  const Strings known{"package", "version", "flavour", "python", "arch", "cxx11abi"};
+  const Strings known{"package", "version", "flavour", "python", "arch", "cxx11abi", "source"};
   for (const auto& [name, value] : body.get_ref<const Json::object_t&>()) {
     if (std::ranges::count(known, name) > 0) continue;
     const auto nearest = nearest_spelling(name, known);
@@ -46,6 +46,16 @@ std::optional<std::variant<Version, VersionRange>> parse_version_or_range(std::s
   return std::nullopt;
 }
 
+// Nothing else is parsed, since a folder's name would be looked for on this machine.
+std::optional<Source> parse_repository(std::string_view text) {
+  constexpr size_t kLongest = 500;
+  if (!text.starts_with("git+") || text.size() > kLongest) return std::nullopt;
+  const Source source = parse_package_spec(text, {}).source;
+  if (is_plain_git_url(source)) return source;
+  throw InputError("`source` is not a plain git URL",
+                   "give an https or ssh URL with a path, and without credentials, escapes or `..`");
+}
+
 }  // namespace
 
 BuildQuery parse_build_query(std::string_view text) {
@@ -54,11 +64,18 @@ BuildQuery parse_build_query(std::string_view text) {
     throw InputError("the body is not a JSON object", "send one with package, flavour, python and arch");
   }
   refuse_unknown_fields(body);
-  BuildQuery query{.cell = {.package = read_field(body, "package", PackageName::parse, "causal-conv1d"),
+  const bool has_source = find_field(body, "source") != nullptr;
+  if (has_source && (find_field(body, "package") != nullptr || find_field(body, "version") != nullptr))
+    throw InputError("a request with a `source` has no `package` or `version`", "the source says its own");
+  BuildQuery query{.cell = {.package = has_source
+                                           ? PackageName()
+                                           : read_field(body, "package", PackageName::parse, "causal-conv1d"),
                             .flavour = read_field(body, "flavour", Flavour::parse, "2.6.0+cu124"),
                             .python = read_field(body, "python", Python::parse, "cp312"),
                             .arch = read_field(body, "arch", parse_arch, "x86_64")}};
 
+  if (has_source)
+    query.source = read_field(body, "source", parse_repository, "git+https://example.org/lab/kernels@v1");
   std::variant<Version, VersionRange> version = VersionRange();
   if (find_field(body, "version") != nullptr)
     version = read_field(body, "version", parse_version_or_range, "1.7.0");

@@ -56,6 +56,11 @@ Response post_request(const Request& request, Context& context);
 // without asking first, but not that type.
 std::optional<Response> require_json(const Request& request);
 
+// additions.cpp
+Response list_additions(const Request& request, Context& context);
+Response post_approve(const Request& request, Context& context);
+Response post_decline(const Request& request, Context& context);
+
 // actions.cpp
 Response show_caller(const Request& request, Context& context);
 Response post_retry(const Request& request, Context& context);

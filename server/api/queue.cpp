@@ -33,7 +33,7 @@ Response list_queue(const Request& request, Context& context) {
   Page page(request, "queue");
   const std::int64_t skipped = read_cursor(request, parse_count).value_or(0);
   const auto [plan, index, work, scheduled] = context.snapshot();
-  Estimator estimator(*index, *work);
+  Estimator estimator(*plan, *index, *work);
   std::int64_t seen = 0;
   int position = 0;
   for (const QueueEntry& entry : work->queue) {

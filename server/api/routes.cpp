@@ -44,6 +44,9 @@ std::vector<Route> api_routes() {
       {"POST", "/api/v1/cells/{package}/{version}/{flavour}/{python}/{arch}/move-up", api::post_move_up},
       {"POST", "/api/v1/wheels/{filename}/yank", api::post_yank},
       {"POST", "/api/v1/wheels/{filename}/unyank", api::post_unyank},
+      {"GET", "/api/v1/additions", api::list_additions},
+      {"POST", "/api/v1/additions/{id}/approve", api::post_approve},
+      {"POST", "/api/v1/additions/{id}/decline", api::post_decline},
       {"POST", "/api/v1/requests", api::post_request, Access::request},
   };
 }

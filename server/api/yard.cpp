@@ -20,10 +20,14 @@ Response describe_yard(const Request&, Context& context) {
   std::set<PackageName> named;
   for (const Package& package : matrix.packages) named.insert(package.name);
   Json packages = Json::array();
-  for (const auto& [name, versions] : snapshot.known_versions()) {
+  for (auto [name, versions] : snapshot.known_versions()) {
+    // A client takes these names from the yard alone, and a plain install must get no fork.
+    const size_t forks =
+        std::erase_if(versions, [](const Version& version) { return !version.local().empty(); });
+    if (forks > 0 && versions.empty() && !plan->takes_any_version(name)) continue;
     packages.push_back({{"name", name.str()},
                         {"versions", spellings(versions)},
-                        {"on_demand", matrix.on_demand && named.contains(name)}});
+                        {"on_demand", (matrix.on_demand && named.contains(name)) || plan->allows(name)}});
   }
   return json_response(200, dump({{"version", program_version()},
                                   {"on_demand", matrix.on_demand},

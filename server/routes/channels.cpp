@@ -10,27 +10,34 @@
 namespace wheelyard {
 namespace {
 
-using ChannelHandler = std::function<Response(Edition&, const Flavour&)>;
+using ChannelHandler = std::function<Response(Edition&, const ChannelName&)>;
 
-// `name` is "torch-FLAVOUR".
+// `name` is "torch-FLAVOUR" or "torch-FLAVOUR~FORK".
 Response with_channel(std::string_view name, Context& context, const ChannelHandler& handler) {
   constexpr std::string_view kPrefix = "torch-";
   const bool prefixed = lower(name).starts_with(kPrefix);
   if (prefixed) name.remove_prefix(kPrefix.size());
   const auto edition = context.pages->current();
   const Channels& channels = edition->channels();
-  const auto flavour = Flavour::parse(name);
+  const auto flavour = Flavour::parse(name.substr(0, name.find('~')));
   const auto found = flavour ? channels.find(*flavour) : channels.end();
   if (found == channels.end()) return repeatable(text_response(404, explain_unknown_channel(name, channels)));
   if (!prefixed) return text_response(404, fmt::format("that channel is at /whl/torch-{}/", found->str()));
-  return repeatable(handler(*edition, *found));
+  const size_t tilde = name.find('~');
+  const ChannelName channel{*found,
+                            std::string(tilde == std::string_view::npos ? "" : name.substr(tilde + 1))};
+  if (tilde != std::string_view::npos && !edition->has_fork(channel.fork))
+    return text_response(404,
+                         fmt::format("this yard has no fork {}; `wheelyard status` lists each, after a +",
+                                     quote(channel.fork)));
+  return repeatable(handler(*edition, channel));
 }
 
 Response find_links(const Request& request, std::string_view name, Context& context) {
-  return with_channel(name, context, [&](Edition& edition, const Flavour& flavour) {
+  return with_channel(name, context, [&](Edition& edition, const ChannelName& channel) {
     const std::string root = request.root();
-    const RenderedPage& page = edition.page(root + flavour.str(), [&] {
-      return find_links_page(flavour, arrange_channel(flavour, edition.index().cell_wheels()), root);
+    const RenderedPage& page = edition.page(root + channel.str(), [&] {
+      return find_links_page(channel.flavour, edition.arrange(channel, edition.index().cell_wheels()), root);
     });
     return page_response(request, page, content_type(PageFormat::html));
   });
@@ -65,9 +72,10 @@ Response show_channel_alias(const Request& request, Context& context) {
 }
 
 Response list_projects(const Request& request, Context& context) {
-  const auto list = [&](Edition& edition, const Flavour& flavour) {
-    return simple_page(request, edition, flavour.str(), [&](PageFormat format) {
-      return project_list_page(flavour, arrange_channel(flavour, edition.index().cell_wheels()), format);
+  const auto list = [&](Edition& edition, const ChannelName& channel) {
+    return simple_page(request, edition, channel.str(), [&](PageFormat format) {
+      return project_list_page(channel.flavour, edition.arrange(channel, edition.index().cell_wheels()),
+                               format);
     });
   };
   return with_channel(request.captures.at("channel"), context, list);
@@ -75,18 +83,17 @@ Response list_projects(const Request& request, Context& context) {
 
 // A project without files is a 404, since an empty page would hide every other index's files from uv.
 Response show_project(const Request& request, Context& context) {
-  const auto show = [&](Edition& edition, const Flavour& flavour) {
+  const auto show = [&](Edition& edition, const ChannelName& channel) {
     const std::string& typed = request.captures.at("project");
     const auto package = PackageName::parse(typed);
     const auto cell_wheels = package ? edition.index().wheels_of(*package) : std::span<const CellWheel>();
-    if (std::ranges::none_of(
-            cell_wheels, [&](const CellWheel& cell_wheel) { return cell_wheel.cell.flavour == flavour; })) {
+    const Channel projects = edition.arrange(channel, cell_wheels);
+    if (projects.empty()) {
       return text_response(
-          404, fmt::format("the channel for torch {} has no wheel of {}", flavour.str(), quote(typed)));
+          404, fmt::format("the channel for torch {} has no wheel of {}", channel.str(), quote(typed)));
     }
-    return simple_page(request, edition, flavour.str() + "/" + package->str(), [&](PageFormat format) {
-      return project_page(*package, arrange_channel(flavour, cell_wheels).at(*package), format,
-                          request.root());
+    return simple_page(request, edition, channel.str() + "/" + package->str(), [&](PageFormat format) {
+      return project_page(*package, projects.begin()->second, format, request.root());
     });
   };
   return with_channel(request.captures.at("channel"), context, show);

@@ -9,6 +9,7 @@
 #include "resolver/index/index_pages.hpp"
 #include "server/routes/handlers.hpp"
 #include "server/state/waiting_guesses.hpp"
+#include "service/additions.hpp"
 #include "service/request.hpp"
 #include "store/records/wheels.hpp"
 
@@ -89,7 +90,15 @@ Reply answer_guess(const Request& request, Context& context) {
   if (match.cell_wheel) return repeatable(redirect_to(*match.cell_wheel->wheel, request.root()));
   if (match.buildable)
     return await_cell(request, match, plan, responder(*guess, facts, request.root()), context);
-  const std::string text = explain_miss(match.reason, std::nullopt, {}, match.nearest);
+  std::string reason = match.reason;
+  if (match.cell && wants_the_wheel(request) && request.caller.may(Scope::request)) {
+    const auto answer = plan->spec_for(*match.cell);
+    const auto* refusal = std::get_if<Refusal>(&answer);
+    if (refusal != nullptr && refusal->kind == Refusal::Kind::unlisted &&
+        index->wheels_of(*match.cell).empty())
+      reason = ask_for_approval(context.yard, *plan, {*match.cell}, {reason}).reason;
+  }
+  const std::string text = explain_miss(reason, std::nullopt, {}, match.nearest);
   if (!wants_the_wheel(request)) return text_response(404, text);
   return counted_miss(text, match.cell ? match.cell->str() : guess->file, context.demand);
 }

@@ -5,7 +5,10 @@
 namespace wheelyard {
 
 Edition::Edition(std::shared_ptr<const Plan> plan, std::shared_ptr<const WheelIndex> index)
-    : plan_(std::move(plan)), index_(std::move(index)), channels_(list_channels(*plan_, *index_)) {}
+    : plan_(std::move(plan)),
+      index_(std::move(index)),
+      channels_(list_channels(*plan_, *index_)),
+      forks_(list_forks(*plan_, *index_)) {}
 
 const RenderedPage& Edition::page(const std::string& key, const std::function<std::string()>& render) {
   {

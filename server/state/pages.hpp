@@ -18,6 +18,10 @@ class Edition {
     return plan_.get() == &plan && index_.get() == &index;
   }
   const Channels& channels() const { return channels_; }
+  bool has_fork(const std::string& label) const { return forks_.contains(label); }
+  Channel arrange(const ChannelName& name, std::span<const CellWheel> cell_wheels) const {
+    return arrange_channel(name, cell_wheels, *plan_);
+  }
   const WheelIndex& index() const { return *index_; }
   // Renders the page the first time. Keys must come from what exists, not from what a request spells,
   // or the cache has no bound.
@@ -27,6 +31,7 @@ class Edition {
   const std::shared_ptr<const Plan> plan_;
   const std::shared_ptr<const WheelIndex> index_;
   const Channels channels_;
+  const std::set<std::string> forks_;
   std::mutex mutex_;
   std::unordered_map<std::string, RenderedPage> pages_;
 };

@@ -14,7 +14,7 @@ template <typename... Arguments>
 Rows select_attempts(Database& database, std::string_view condition, const Arguments&... arguments) {
   constexpr std::string_view kSelect =
       "SELECT id, cell, spec_key, test_key, outcome, step, files_done, files_total, started, finished, "
-      "reason, diagnosis, steps, toolchain, repairs, shortcuts, torch_key, recipe_key, may_pass "
+      "reason, diagnosis, steps, toolchain, repairs, shortcuts, torch_key, recipe_key, may_pass, needs "
       "FROM attempts WHERE ";
   return database.query(std::string(kSelect).append(condition), arguments...);
 }
@@ -36,6 +36,7 @@ Attempt read_attempt(const Rows& row) {
   attempt.workarounds = Workarounds::from_ids(decode_strings(row.view(14)));
   attempt.shortcuts = decode_counts(row.view(15));
   attempt.may_pass = row.integer(18) != 0;
+  if (!row.is_null(19)) attempt.needs = decode(Cell::parse, row.view(19));
   return attempt;
 }
 
@@ -65,12 +66,13 @@ void update_attempt(Database& database, const Attempt& attempt) {
   const std::int64_t changed = database.run(
       "UPDATE attempts SET revision = ?, outcome = ?, step = ?, files_done = ?, files_total = ?, "
       "finished = ?, reason = ?, may_pass = ?, diagnosis = ?, steps = ?, toolchain = ?, repairs = ?, "
-      "shortcuts = ? WHERE id = ?",
+      "shortcuts = ?, needs = ? WHERE id = ?",
       note_work_change(database), to_string(attempt.outcome), stage ? to_string(*stage) : "", files_done,
       files_total, finished, attempt.reason, attempt.may_pass ? 1 : 0,
       attempt.diagnosis ? std::optional(encode_diagnosis(*attempt.diagnosis)) : std::nullopt,
       encode_costs(attempt.costs), encode(attempt.toolchain), encode(attempt.workarounds.ids()),
-      encode(attempt.shortcuts), attempt.id);
+      encode(attempt.shortcuts), attempt.needs ? std::optional(attempt.needs->str()) : std::nullopt,
+      attempt.id);
   if (changed == 0) throw Error(fmt::format("the yard has no attempt {}", attempt.id));
   if (finished && attempt.outcome != Outcome::interrupted) remove_from_queue(database, attempt.cell);
 }

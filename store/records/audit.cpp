@@ -15,9 +15,9 @@ std::string local_actor() {
 
 void add_audit_entry(Database& database, std::string_view actor, AuditAction action,
                      std::string_view subject) {
-  constexpr std::array<std::string_view, 11> kActions{"import",       "yank",    "unyank",    "retry",
-                                                      "cancel",       "move-up", "gc",        "token create",
-                                                      "token revoke", "rebuild", "gpu report"};
+  constexpr std::array<std::string_view, 13> kActions{
+      "import",       "yank",         "unyank",  "retry",      "cancel",  "move-up", "gc",
+      "token create", "token revoke", "rebuild", "gpu report", "approve", "decline"};
   database.run("INSERT INTO acts (time, actor, action, subject) VALUES (?, ?, ?, ?)", now(), actor,
                enum_name(kActions, action), subject);
 }

@@ -19,7 +19,9 @@ enum class AuditAction {
   token_create,
   token_revoke,
   rebuild,
-  gpu_report
+  gpu_report,
+  approve,
+  decline
 };
 
 struct AuditEntry {

@@ -68,11 +68,11 @@ packages:
 
 void expect_every_key(const Matrix& matrix) {
   EXPECT_TRUE(matrix.on_demand);
-  EXPECT_EQ(spellings(matrix.axes.torch), (Strings{"2.6.0", "2.10"}));
-  EXPECT_EQ(spellings(matrix.axes.cuda), (Strings{"cpu", "cu124", "cu130"}));
-  EXPECT_EQ(spellings(matrix.axes.python), (Strings{"cp310", "cp313t"}));
-  EXPECT_EQ(matrix.axes.cxx11abi, std::vector{true});
-  EXPECT_EQ(matrix.axes.arch, (std::vector{Arch::x86_64, Arch::aarch64}));
+  EXPECT_EQ(spellings(matrix.defaults.axes.torch), (Strings{"2.6.0", "2.10"}));
+  EXPECT_EQ(spellings(matrix.defaults.axes.cuda), (Strings{"cpu", "cu124", "cu130"}));
+  EXPECT_EQ(spellings(matrix.defaults.axes.python), (Strings{"cp310", "cp313t"}));
+  EXPECT_EQ(matrix.defaults.axes.cxx11abi, std::vector{true});
+  EXPECT_EQ(matrix.defaults.axes.arch, (std::vector{Arch::x86_64, Arch::aarch64}));
 
   const Package& flash = matrix.packages.at(0);
   EXPECT_EQ(flash.name.str(), "flash-attn");
@@ -82,7 +82,7 @@ void expect_every_key(const Matrix& matrix) {
 
   const Package& own = matrix.packages.at(1);
   EXPECT_EQ(spellings(own.axes.python), Strings{"cp312"});
-  EXPECT_EQ(own.axes.cuda, matrix.axes.cuda);
+  EXPECT_EQ(own.axes.cuda, matrix.defaults.axes.cuda);
   EXPECT_EQ(spellings(own.gpus), Strings{"8.9"});
   EXPECT_EQ(own.exclude, Strings{"2.11.*/cp312"});
   const BuildSettings& settings = own.settings;

@@ -33,14 +33,15 @@ TEST(Channels, ListAWheelOnceThoughItFitsSeveralCells) {
   stock.add("demo/1.0/2.8.0+cu128/cp312/x86_64");
   stock.cell_wheels.push_back(stock.cell_wheels.front());
   stock.cell_wheels.back().cell.python.minor = 13;
-  EXPECT_EQ(arrange_channel(flavour("2.8.0+cu128"), stock.cell_wheels).begin()->second.size(), 2U);
+  EXPECT_EQ(arrange_channel({flavour("2.8.0+cu128")}, stock.cell_wheels, stock.plan).begin()->second.size(),
+            2U);
 }
 
 TEST(Channels, KeepASupersededWheelUnlessAnInstallerWouldPreferIt) {
   Stock stock;
   const auto listed = [&] {
     const WheelIndex index = stock.index();
-    return arrange_channel(flavour("2.8.0+cu128"), index.cell_wheels()).begin()->second.size();
+    return arrange_channel({flavour("2.8.0+cu128")}, index.cell_wheels(), stock.plan).begin()->second.size();
   };
   stock.add("demo/1.0/2.8.0+cu128/cp312/x86_64");
   Wheel& newer = stock.add("demo/1.0/2.8.0+cu128/cp312/x86_64");

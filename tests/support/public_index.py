@@ -43,6 +43,7 @@ class PublicIndex(LoopbackServer):
     def __init__(self):
         super().__init__(_IndexHandler)
         self.files = {}
+        self.asked = []  # the projects whose pages were asked for
         self.refused = []  # what was asked of it as a proxy
         self.lan = {}  # host names that it forwards to loopback addresses
         for release, cuda in [("2.6.0", "12.4"), ("2.7.0", "12.6"), ("2.7.1", "12.6")]:
@@ -69,6 +70,7 @@ class _IndexHandler(Handler):
         folder, _, name = unquote(url.path).strip("/").partition("/")
         if folder == "files":
             return self.reply(200, self.server.files[name], "application/octet-stream")
+        self.server.asked.append(name)
         links = [
             f'<a href="/files/{file}#sha256={hashlib.sha256(data).hexdigest()}">{file}</a>'
             for file, data in self.server.files.items()
