@@ -60,14 +60,19 @@ def cross_file(build: Json) -> str:
         "SYSTEM_PROCESSOR": build["arch"],
         "CROSSCOMPILING_EMULATOR": EMULATOR,
     }
-    return "".join(f"set(CMAKE_{name} {value})\n" for name, value in settings.items())
+    if devices := machine(build)["devices"]:
+        # CMake starts its own trial for `native` without the emulator, and keeps this when that fails.
+        codes = (f"{device['major']}{device['minor']}-real" for device in devices)
+        settings["CUDA_ARCHITECTURES_NATIVE"] = ";".join(codes)
+    return "".join(f'set(CMAKE_{name} "{value}")\n' for name, value in settings.items())
 
 
 def emulator(build: Json) -> str:
     """A script that runs a program of the cell's CPU. CMake also gives it Python, which is a script."""
-    # The oldest CPU of Arm's servers, or a trial would find instructions that a user's machine lacks.
+    # An old server's CPU, or a trial would find instructions, such as SVE, that a user's machine lacks.
     qemu = f"{QEMU}/bin/qemu-execve-{build['arch']} -cpu neoverse-n1 -L {QEMU}/{build['triplet']}/sysroot"
-    libraries = f"${{LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}}{SYSTEM}/lib:{GCC}/{build['triplet']}/lib"
+    # The C++ library for that CPU comes with Python.
+    libraries = f"${{LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}}{SYSTEM}/lib:{PYTHON}/lib"
     return (
         "#!/bin/sh\n"
         '[ "$(head -c 2 "$1")" = "#!" ] && exec "$@"\n'

@@ -1,9 +1,11 @@
 import json
 import re
+import subprocess
 from pathlib import Path
 
 import pytest
 
+import cross
 import layout
 import places
 
@@ -31,6 +33,7 @@ BUILD = {
     "is_clone": False,
     "pythons_left": 1,
 }
+CROSS = BUILD | {"is_cross": True, "arch": "aarch64", "triplet": "aarch64-conda-linux-gnu"}
 
 
 def test_torch_and_cmake_get_the_gpus_in_their_own_spellings():
@@ -61,10 +64,50 @@ def test_a_cpu_build_sees_nothing_of_cuda():
 
 
 def test_a_cross_build_runs_and_links_nothing_of_the_wrong_cpu():
-    build = BUILD | {"is_cross": True, "arch": "aarch64"}
     assert f"{places.PYTHON}/bin" in layout.variables(BUILD)["PATH"]
-    assert f"{places.PYTHON}/bin" not in layout.variables(build)["PATH"]
-    assert all(glob.startswith(places.SITE) for glob in layout.cuda_home(build)["lib64"])
+    assert f"{places.PYTHON}/bin" not in layout.variables(CROSS)["PATH"]
+    of_toolkit = [glob for glob in layout.cuda_home(CROSS)["lib64"] if not glob.startswith(places.SITE)]
+    assert of_toolkit == [f"{layout.TOOLKIT}/lib/cmake"]
+
+
+def test_a_cross_build_starts_nvcc_beside_the_target_s_libraries():
+    rules, home = layout.wrapper_rules(CROSS), layout.cuda_home(CROSS)
+    assert rules["programs"]["nvcc"] == f"{places.CUDA_HOME}/libexec/nvcc"
+    assert home["libexec"] == [f"{places.CUDA}/bin/*"]
+    assert "--target-directory=sbsa-linux" in rules["nvcc_options"]
+    assert f"{places.CUDA_HOME}/lib" in home["targets/sbsa-linux"]
+    assert layout.variables(CROSS)["CUDA_TOOLKIT_ROOT"] == places.CUDA_HOME
+
+
+def test_a_native_build_starts_the_toolkit_s_nvcc_as_it_is():
+    rules = layout.wrapper_rules(BUILD)
+    assert rules["programs"]["nvcc"] == f"{places.CUDA}/bin/nvcc"
+    assert rules["nvcc_options"] == ["-ccbin", rules["programs"]["g++"]]
+    assert not {"CUDA_TOOLKIT_ROOT", "CMAKE_TOOLCHAIN_FILE"} & layout.variables(BUILD).keys()
+
+
+def test_a_cross_build_tells_cmake_what_native_means_unless_the_gpus_are_hidden():
+    assert 'set(CMAKE_CUDA_ARCHITECTURES_NATIVE "80-real;100-real")' in layout.cross_file(CROSS)
+    assert "CUDA" not in layout.cross_file(CROSS | {"env": {"CUDA_VISIBLE_DEVICES": ""}})
+
+
+def test_the_emulator_runs_a_script_as_it_is(tmp_path):
+    script = tmp_path / "python"
+    script.write_text('#!/bin/sh\necho "$1"\n')
+    script.chmod(0o755)
+    command = ["sh", "-c", layout.emulator(CROSS), "emulate", script, "two words"]
+    assert subprocess.check_output(command, text=True) == "two words\n"
+
+
+def test_a_stub_has_each_defined_function_at_its_version():
+    code, script = cross.stub_sources(
+        "  1: 0000000000000000  0 FUNC    GLOBAL DEFAULT  UND puts@GLIBC_2.2.5 (3)\n"
+        "  2: 0000000000000000  0 OBJECT  GLOBAL DEFAULT  ABS libcublas.so.13\n"
+        "  3: 0000000000001000 11 FUNC    GLOBAL DEFAULT   11 cublasCreate_v2@@libcublas.so.13\n"
+        "  4: 0000000000001010 11 FUNC    GLOBAL DEFAULT   11 cuInit\n"
+    )
+    assert re.findall(r"^int (\w+)", code, re.MULTILINE) == ["cublasCreate_v2", "cuInit"]
+    assert script == "libcublas.so.13 { cublasCreate_v2; };\n"
 
 
 @pytest.mark.parametrize("place", json.loads((REPOSITORY / "steps/places.json").read_text()).values())

@@ -1,0 +1,3 @@
+__global__ void clear(int* values) {
+  values[threadIdx.x] = 0;
+}

@@ -1,0 +1,3 @@
+__device__ float scale(float value) {
+  return 2 * value;
+}

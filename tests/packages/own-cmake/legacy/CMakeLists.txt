@@ -1,0 +1,5 @@
+cmake_minimum_required(VERSION 3.10)
+project(legacy LANGUAGES C CXX)
+find_package(CUDA REQUIRED)
+set(CUDA_SEPARABLE_COMPILATION ON)
+cuda_add_library(legacy SHARED kernel.cu)

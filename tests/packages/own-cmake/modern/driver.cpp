@@ -1,0 +1,5 @@
+#include <cuda.h>
+
+extern "C" int start() {
+  return cuInit(0);
+}
