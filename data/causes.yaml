@@ -734,6 +734,33 @@ wheel-guess-network:
     - match: (?-i:\berror):\s*(?:<urlopen error|Remote end closed connection|retrieval incomplete)
       needs: bdist_wheel|flash.attn|mamba.ssm|causal.conv1d
 
+download-in-build:
+  summary: ["The build tries to download {name}, and cannot.", "The build tries to download something, and cannot."]
+  yard: >-
+    Builds have no network. Provide it through `system` or `requires`, or turn the download off with `env`,
+    `config_settings` or `patches`.
+  own_machine: Check the network and HTTPS_PROXY. For CMake, FETCHCONTENT_SOURCE_DIR_NAME can name a copy on disk.
+  signs:
+    - error:\s*downloading '(https?://[\w./+%~-]+)' failed
+    - Failed to clone repository:\s*'(https?://[\w./+%~-]+)?
+    - Each download failed
+
+incomplete-source:
+  summary: ["The build reads {name}, which its source lacks.", The build reads a file that its source lacks.]
+  yard: A release often leaves such a file out. Set `source` to the package's git repository, or add the file with `patches`.
+  own_machine: A release often leaves such a file out. Install from the package's git repository.
+  signs:
+    - match: No such file or directory:\s*'(?:[\w./+-]*/)?(requirements[\w-]*\.txt|README[\w.]*|LICENSE[\w.]*|VERSION(?:\.txt)?|_?version\.py)(?:\x27|\x22)
+      needs: <building>
+      except: Could not open requirements file
+
+warnings-as-errors:
+  summary: The package takes warnings for errors, and this compiler has a new one.
+  yard: Remove the -Werror flag with `patches`, or choose an older `toolchain`.
+  own_machine: Remove -Werror from the package's flags, or use the compiler that it was written for.
+  signs:
+    - cc1(?:plus)?:\s*(?:all|some) warnings being treated as errors
+
 cmake4-policy:
   summary: CMake 4 refuses a project that asks for a CMake older than 3.5.
   yard: >-
@@ -880,7 +907,7 @@ unsupported-ptx:
 built-without-cuda:
   summary: The package was built without its CUDA code.
   yard: >-
-    Set the package's switch for CUDA in `env`; its setup.py names it, usually beside `torch.cuda.is_available()`.
+    Set the package's switch for CUDA in `env` or `config_settings`; its setup.py or CMakeLists.txt names it.
   own_machine: >-
     With a CUDA build of torch installed and nvcc in CUDA_HOME, rebuild with FORCE_CUDA=1 (or the package's own
     switch), `--no-build-isolation` and `--no-cache-dir`.

@@ -3,23 +3,27 @@
 from __future__ import annotations
 
 import collections
+import contextlib
 import json
 import os
 import re
 import zipfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import calls
 import cross
 import cuda_sources
+import last_words
 import layout
 import places
 import stand_in_gpus
+from repairs import acting
 from step import OUT, STEP, WORK, Json, StepError, main, output_of, run, say, write_script
 
 BIN = Path(places.BIN)
 TREE = Path(places.TREE)
+GIT = ["git", "-C", str(TREE)]
 STATISTICS = Path(places.CCACHE_LOG)
 USES_SCM = re.compile(r"setuptools[-_.]scm", re.IGNORECASE)
 ALIASES = {"gcc": ["gcc", "cc"], "g++": ["g++", "c++"], "nvcc": ["nvcc"]}
@@ -49,23 +53,43 @@ def link_into(folder: Path, patterns: list[str]) -> None:
 def copy_source(request: Json) -> None:
     """Some builds change or delete parts of their source."""
     run("copying the source", ["cp", "--archive", f"{places.SOURCE}/root", TREE])
-    git = ["git", "-C", str(TREE)]
     if request["is_clone"]:
-        # `patches` would make it dirty, and so give it another version.
-        patched = output_of("reading the clone", [*git, "diff", "--name-only", "-z", "--ignore-submodules"])
-        output_of("reading the clone", [*git, "update-index", "--assume-unchanged", "-z", "--stdin"], patched)
-        run("reading the clone", [*git, "status"], quiet=True)
+        hide_changes_from_git()
     elif any(map(USES_SCM.match, request["build_requires"])) and not (TREE / "PKG-INFO").exists():
         # setuptools-scm takes package data from git, and a folder is copied without its .git.
         for command in (["init"], ["add", "--all"]):
-            run("listing the source for setuptools-scm", [*git, *command], quiet=True)
+            run("listing the source for setuptools-scm", [*GIT, *command], quiet=True)
+
+
+def hide_changes_from_git() -> None:
+    """`patches` and repairs would make a clone dirty, and so give it another version."""
+    changed = output_of("reading the clone", [*GIT, "diff", "--name-only", "-z", "--ignore-submodules"])
+    output_of("reading the clone", [*GIT, "update-index", "--assume-unchanged", "-z", "--stdin"], changed)
+    run("reading the clone", [*GIT, "status"], quiet=True)
+
+
+@contextlib.contextmanager
+def only_logged() -> Iterator[None]:
+    """A crash in the search for a repair must not take the place of the build's own outcome."""
+    try:
+        yield
+    except Exception as error:
+        say(f"the search for a repair crashed with {error!r}")
+
+
+@contextlib.contextmanager
+def the_yard_s_work(result: Json) -> Iterator[None]:
+    """The package is not blamed for what fails in here."""
+    result["toolchain_fault"] = True
+    yield
+    del result["toolchain_fault"]
 
 
 def lines_of(file: str) -> list[str]:
     return Path(file).read_text().splitlines() if os.path.exists(file) else []
 
 
-def review(request: Json, wheel: Path, result: Json) -> None:
+def review(request: Json, wheel: Path, log: str, result: Json) -> None:
     """Looks at how a build that says it succeeded came to its wheel."""
     made = [calls.Call(**json.loads(line)) for line in lines_of(places.CALL_LOG)]
     if routine := sum(call.is_routine_probe and call.status != 0 for call in made):
@@ -73,11 +97,10 @@ def review(request: Json, wheel: Path, result: Json) -> None:
     found = calls.review(made, request["optional_files"], calls.is_shipped)
     if found.lost:
         result["lost"] = found.lost
-        raise StepError(
-            f"the build went on without {calls.some_of(found.lost)}, for which the compiler failed"
-        )
+        message = f"the build went on without {calls.some_of(found.lost)}, for which the compiler failed"
+        raise StepError(": ".join([message, *filter(None, [last_words.of_compiler(log)])]), log)
     questions = set(lines_of(places.GPU_QUESTIONS))
-    result["notes"] = [*stand_in_gpus.notes(layout.machine(request), questions), *found.notes]
+    result["notes"] += [*stand_in_gpus.notes(layout.machine(request), questions), *found.notes]
 
     real = [call for call in made if call.status == 0 and not call.is_probe(calls.is_shipped)]
     compiled = {source for call in real for source in call.sources}
@@ -85,6 +108,8 @@ def review(request: Json, wheel: Path, result: Json) -> None:
     project = TREE / request["subdir"]
     facts, result["has_native_code"] = cuda_sources.survey(TREE, project, wheel, compiled, used_cuda)
     result["kernels"], result["kernel_file"] = cuda_sources.verdict(facts)
+    with only_logged():
+        acting.after_success(wheel, request, result)
 
 
 def report_shortcuts(result: Json) -> None:
@@ -104,7 +129,7 @@ def report_shortcuts(result: Json) -> None:
 
 def lay_out(request: Json) -> None:
     os.environ.update(layout.variables(request))
-    rules = layout.wrapper_rules(request)
+    rules = layout.wrapper_rules(request) | {"repairs": request["repairs"]}
     Path(places.RULES).write_text(json.dumps(rules))
     has_gpus = bool(rules["machine"]["devices"])
     install_wrappers(rules["programs"], has_gpus)
@@ -118,13 +143,12 @@ def lay_out(request: Json) -> None:
         stand_in_gpus.make_libraries(rules["machine"], layout.tool(request, ""))
 
 
-def run_backend(request: Json, result: Json) -> None:
-    """Builds the tree as it stands."""
+def call_backend(request: Json, env: dict[str, str], result: Json) -> None:
     dist, answer = WORK / "dist", WORK / "answer.json"
     dist.mkdir()
     backend = [f"{places.PYTHON}/bin/python", f"{STEP}/backend.py", places.REQUEST]
     try:
-        run("the package's build", [*backend, dist, answer], cwd=TREE / request["subdir"])
+        log = run("the package's build", [*backend, dist, answer], cwd=TREE / request["subdir"], env=env)
     finally:
         report_shortcuts(result)
     if answer.exists():
@@ -137,13 +161,34 @@ def run_backend(request: Json, result: Json) -> None:
     if len(wheels) != 1:
         raise StepError(f"the package's build made {len(wheels)} wheels, not one")
     if wheels[0].is_file() and zipfile.is_zipfile(wheels[0]):  # the builder says what else is wrong with it
-        review(request, wheels[0], result)
+        review(request, wheels[0], log, result)
     run("collecting the wheel", ["mv", wheels[0], OUT / "wheel"])
     result["wheel"] = wheels[0].name
 
 
+def run_backend(request: Json, result: Json) -> None:
+    """Builds the tree as it stands, with the request's repairs. After a failure, it proposes more."""
+    env = dict(os.environ)
+    with the_yard_s_work(result):
+        result["notes"] = list(acting.apply(request, env))
+    for note in result["notes"]:
+        say(f"repair: {note}")
+    if result["notes"] and request["is_clone"]:
+        hide_changes_from_git()
+    try:
+        call_backend(request, env, result)
+    except StepError as error:
+        if fault := last_words.toolchain_fault(error.output):
+            result["toolchain_fault"] = True
+            raise StepError(fault, error.output) from error
+        with only_logged():
+            acting.after_failure(error.output, request, result)
+        raise
+
+
 def build(request: Json, result: Json) -> None:
-    lay_out(request)
+    with the_yard_s_work(result):
+        lay_out(request)
     copy_source(request)
     run_backend(request, result)
 

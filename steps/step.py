@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
-import collections
 import contextlib
 import json
 import os
+import re
 import resource
+import signal
 import subprocess
 import sys
 import threading
+import traceback
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
+import last_words
 import places
 
 Json = dict[str, Any]
@@ -21,14 +24,28 @@ Json = dict[str, Any]
 STEP = Path(places.STEP)
 WORK = Path(places.WORK)
 OUT = Path(places.OUT)
+# In these steps the builder itself quotes such a conclusion, whole: see `explained` in builder/step/step.cpp.
+FETCHING = ("source.py", "assemble.py")
+CONCLUSION = re.compile(r"(×|error:|critical|curl: \(\d+\)|patch: \*+|tar:|Hunk) ")
+KEPT_OUTPUT, REPORTED_OUTPUT = 1 << 25, 1 << 14
 
 
 class StepError(Exception):
-    """The step's work failed. `output` is the end of what the failing command printed."""
+    """The step's work failed. `output` is what the failing command printed."""
 
     def __init__(self, message: str, output: str = "") -> None:
         super().__init__(message)
         self.output = output
+
+
+def failure(doing: str, status: int, output: str) -> StepError:
+    is_quoted = Path(sys.argv[0]).name in FETCHING and CONCLUSION.search(output[-REPORTED_OUTPUT:])
+    words = "" if is_quoted else last_words.of(output)
+    # A status of 1 says nothing that the words do not.
+    how = "" if status == 1 and words else f" with exit status {status}"
+    if status < 0:
+        how = f" on signal {-status} ({signal.strsignal(-status)})"
+    return StepError(f"{doing} failed{how}" + f": {words}" * bool(words), output)
 
 
 def say(message: str) -> None:
@@ -42,9 +59,12 @@ def run(
     cwd: Path | None = None,
     quiet: bool = False,
     env: dict[str, str] | None = None,
-) -> None:
-    """Runs a command into the log; a quiet one only if it fails. `doing` is as in "unpacking"."""
-    tail: collections.deque[int] = collections.deque(maxlen=1 << 14)
+) -> str:
+    """Runs a command into the log; a quiet one only if it fails. `doing` is as in "unpacking".
+
+    Returns what it printed.
+    """
+    printed = bytearray()
     process = subprocess.Popen(
         command, cwd=cwd, env=env, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
     )
@@ -52,7 +72,8 @@ def run(
     def relay() -> None:
         assert process.stdout
         while block := os.read(process.stdout.fileno(), 1 << 16):
-            tail.extend(block)
+            printed.extend(block)
+            del printed[:-KEPT_OUTPUT]
             while block and not quiet:
                 block = block[os.write(1, block) :]
 
@@ -60,18 +81,19 @@ def run(
     reader.start()
     process.wait()
     reader.join(5)  # a process that it left behind may never close the pipe
+    output = printed.decode(errors="replace")
     if process.returncode != 0:
-        output = bytes(tail).decode(errors="replace")
         if quiet:
             print(output, end="", flush=True)
-        raise StepError(f"{doing} failed with exit status {process.returncode}", output)
+        raise failure(doing, process.returncode, output)
+    return output
 
 
 def output_of(doing: str, command: Sequence[str | Path], stdin: str = "") -> str:
     done = subprocess.run(command, input=stdin, capture_output=True, text=True)
     if done.returncode != 0:
         print(done.stderr, end="", flush=True)
-        raise StepError(f"{doing} failed with exit status {done.returncode}", done.stderr)
+        raise failure(doing, done.returncode, done.stderr)
     return done.stdout
 
 
@@ -94,7 +116,10 @@ def main(work: Callable[[Json, Json], None]) -> None:
     try:
         work(request, result)
     except StepError as error:
-        result.update(error=str(error), output=error.output)
+        result.update(error=str(error), output=error.output[-REPORTED_OUTPUT:])
+    except Exception as error:
+        traceback.print_exc()
+        result["error"] = f"wheelyard's step crashed with {type(error).__name__}: {error}"
     own, children = resource.getrusage(resource.RUSAGE_SELF), resource.getrusage(resource.RUSAGE_CHILDREN)
     result["cpu_seconds"] = own.ru_utime + own.ru_stime + children.ru_utime + children.ru_stime
     result["peak_memory"] = children.ru_maxrss * 1024

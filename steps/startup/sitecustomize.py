@@ -6,6 +6,7 @@ which several packages do not catch.
 
 import email.message
 import io
+import os
 import urllib.error
 import urllib.request
 
@@ -25,3 +26,7 @@ class NotFound(urllib.request.BaseHandler):
 
 urllib.request.install_opener(urllib.request.build_opener(NotFound))
 wheelyard_gpus.install()
+if stand_ins := os.environ.get("WHEELYARD_STAND_INS"):
+    import wheelyard_stand_ins
+
+    wheelyard_stand_ins.install(stand_ins.split(":"))

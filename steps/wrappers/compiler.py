@@ -63,6 +63,9 @@ def wrap(tool: str, asked: list[str]) -> int:
     else:
         arguments = flags.for_host_compiler(asked, rules(), is_cxx=tool == "g++")
     files = call.files_of(asked)
+    repairs = rules().get("repairs", [])
+    if "flags:no-werror" in repairs and not files.may_be_probe(asked):
+        arguments = flags.without_werror(arguments)
     if files.makes_program:
         arguments = seeing_gpus(tool, arguments)
         if any(map(CUDA_LIBRARY.search, asked)):  # on a real machine, the loader knows the toolkit
@@ -88,7 +91,8 @@ def wrap(tool: str, asked: list[str]) -> int:
         return status if status >= 0 else 128 - status
 
     own = targets.asked_for(arguments, rules()) if tool == "nvcc" and flags.takes_targets(arguments) else None
-    if own and files.may_be_probe(asked) and not flags.is_native(arguments):
+    takes_any = flags.is_native(arguments) or (files.is_routine_probe and "flags:dropped-gpus" in repairs)
+    if own and files.may_be_probe(asked) and not takes_any:
         own = None  # whether it compiles for those very targets is what the build wants to know
     choice = None if own is None else targets.choose(own, rules())
     changes = {}

@@ -19,7 +19,12 @@ NOT_LINKING = {"-c", "-E", "-S", "-M", "-MM", "-fsyntax-only"}
 SHORT_FORMS = {"--generate-dependencies-with-compile": "-MD", "--dependency-output": "-MF"}
 # A wheel runs on other machines than the one that built it.
 THIS_CPU = re.compile(r"-m(arch|tune|cpu)=native[, ]|[, ]?-m(arch|tune|cpu)=native")
-PASS_ON_OPTIONS = {"-Xcompiler", "--compiler-options"}
+# Not those that name a mistake, such as nvcc's cross-execution-space-call.
+WERROR = (
+    r"-Werror(=(all|extra|pedantic|all-warnings|reorder|sign-compare|(deprecated|unused)[\w-]*))?(?![\w=-])"
+)
+WARNINGS_AS_ERRORS = re.compile(rf"-?{WERROR}[, ]|[, ]?-?{WERROR}")
+PASS_ON_OPTIONS = {"-Xcompiler", "--compiler-options", "-Xptxas", "--ptxas-options"}
 PYTHON_FOLDERS = [
     (re.compile(rf"{places.PYTHON}/lib/python3\.\d+t?/site-packages"), places.SITE),
     (re.compile(rf"{places.PYTHON}/include/python3\.\d+t?"), places.PYTHON_HEADERS),
@@ -40,16 +45,30 @@ def without(options: Collection[str], arguments: list[str]) -> list[str]:
     return kept
 
 
-def without_this_cpu(arguments: list[str]) -> list[str]:
+def without_matches(pattern: re.Pattern[str], arguments: list[str]) -> list[str]:
     """Also looks inside the lists that nvcc hands to the host compiler."""
     kept: list[str] = []
     for argument in arguments:
-        rest = THIS_CPU.sub("", argument)
+        rest = pattern.sub("", argument)
         if rest == argument or rest.rstrip("=") not in {"", *PASS_ON_OPTIONS}:
             kept.append(rest)
         elif not rest and kept and kept[-1] in PASS_ON_OPTIONS:
             kept.pop()
     return kept
+
+
+def without_this_cpu(arguments: list[str]) -> list[str]:
+    return without_matches(THIS_CPU, arguments)
+
+
+def without_werror(arguments: list[str]) -> list[str]:
+    joined: list[str] = []
+    for argument in arguments:  # nvcc's own takes a value
+        if joined[-1:] in (["-Werror"], ["--Werror"]) and re.fullmatch(r"[a-z][a-z,-]+", argument):
+            argument = f"{joined.pop()}={argument}"
+        kinds = re.fullmatch(r"(--?Werror=)([a-z][a-z,-]+)", argument)
+        joined += [kinds[1] + kind for kind in kinds[2].split(",")] if kinds else [argument]
+    return without_matches(WARNINGS_AS_ERRORS, joined)
 
 
 def raised(argument: str, standard: str) -> str:

@@ -1,0 +1,1 @@
+"""Mends a build that time has broken: see docs/reference/repairs.md. Only `acting` touches files."""
