@@ -8,7 +8,11 @@ from urllib.parse import parse_qs, quote, urlsplit
 import jsonschema
 import pytest
 
+from support.environments import ARCH, PYTHON
+from support.patience import wait_for
+from support.public_index import PublicIndex
 from support.scheduler import FakeScheduler
+from support.stock import FLAVOUR, stock, stock_fork
 from support.wheels import make_wheel
 
 ROOT = Path(__file__).parents[2]
@@ -55,9 +59,14 @@ class Api:
 
     def ask(self, status=200, **fields):
         body = {"package": "demo", "flavour": "2.6.0+cu124", "python": "cp312", "arch": "x86_64", **fields}
+        if "source" in fields and "package" not in fields:
+            del body["package"]
         if status == 200:
             self.validate(body, {"$ref": "#/components/schemas/Request"})
         return self.call("requests", status, json.dumps(body).encode())
+
+    def additions(self):
+        return {one["spec"]: one for one in self.call("additions")["additions"]}
 
     def follow(self, node):
         if "$ref" not in node:
@@ -112,6 +121,20 @@ def try_each_action(api, wheelyard):
         api.call(f"cells/{cell(version)}/{action}", 409, b"", token=admin)
         api.call(f"cells/{cell('x')}/{action}", 400, b"", token=admin)
     assert len([act for act in wheelyard.json("audit")["acts"] if act["actor"] == "token admin"]) == 5
+    try_deciding(api, admin, reader)
+
+
+def try_deciding(api, admin, reader):
+    api.ask(404, package="unheard")
+    path = f"additions/{api.additions()['unheard']['id']}"
+    for action, state in [("approve", "approved"), ("decline", "declined")]:
+        before = api.additions()
+        api.call(f"{path}/{action}", 401, b"")
+        api.call(f"{path}/{action}", 403, b"", token=reader)
+        api.call(f"{path}/{action}", 415, b"", "text/plain", token=admin)
+        api.call(f"additions/99/{action}", 404, b"", token=admin)
+        assert api.additions() == before
+        assert api.call(f"{path}/{action}", 200, b"", token=admin)["state"] == state
 
 
 def try_reporting(api, wheelyard):
@@ -221,6 +244,7 @@ def test_the_revision_follows_all_work_and_the_grids_only_states(api, wheelyard)
 
     assert changes(lambda: api.scheduler.log(2, b"more")) == [False, False]
     assert changes(lambda: api.scheduler.play("running", attempt=2)) == [True, False]
+    assert changes(lambda: api.ask(404, package="nothing")) == [True, False]  # a new addition
     assert changes(lambda: api.ask(404, package="nothing")) == [False, False]
     assert changes(lambda: api.scheduler.start(cell("4.0"))) == [True, True]
     assert changes(lambda: api.scheduler.fail(2)) == [True, True]
@@ -297,3 +321,113 @@ def test_without_a_scheduler_nothing_runs_and_the_wheels_at_hand_are_offered(api
     assert api.call("attempts/2")["outcome"] == "interrupted"
     assert "serves only" in api.ask(404, version="4.0")["error"]
     assert api.ask(version="!=2.0")["id"] == cell("1.0")
+
+
+def test_a_request_beyond_the_matrix_waits_for_an_admin(api, wheelyard):
+    for version in ["1.0", "1.0", ">=2"]:
+        assert api.ask(404, package="New_Thing", version=version)["error"].endswith("an admin's approval")
+    api.ask(404, package="unwanted")
+    api.ask(404, package="impossible", python="cp38")
+    waiting = api.additions()
+    assert list(waiting) == ["new-thing", "unwanted"]
+    new = waiting["new-thing"]
+    assert (new["state"], new["count"]) == ("waiting", 3)
+    assert new["wanted"] == [f"{versions}/2.6.0+cu124/cp312/x86_64" for versions in ("1.0", ">=2")]
+    assert len(api.call("queue")["queue"]) == 2
+
+    def decide(spec, action, token, status=200):
+        api.call(f"additions/{waiting[spec]['id']}/{action}", status, b"", token=token)
+
+    def listed():
+        return {one["name"]: one for one in api.call("yard")["packages"]}
+
+    admin = new_token(wheelyard, "admin")
+    decide("new-thing", "approve", new_token(wheelyard, "verify"), 403)
+    revision = api.call("revision")
+    decide("unwanted", "decline", admin)
+    assert api.call("revision") != revision
+    assert "an admin has declined" in api.ask(404, package="unwanted")["error"]
+    assert api.additions()["unwanted"]["state"] == "declined"
+
+    decide("new-thing", "approve", admin)
+    wait_for(lambda: "new-thing" in listed())
+    assert listed()["new-thing"] == {"name": "new-thing", "versions": [], "on_demand": True}
+    assert api.ask(package="new-thing", version="1.0")["work_state"] == "queued"
+    decide("new-thing", "decline", admin)
+    wait_for(lambda: "new-thing" not in listed())
+    assert "an admin has declined" in api.ask(404, package="new-thing", version="3.0")["error"]
+
+    acts = [act for act in wheelyard.json("audit")["acts"] if act["actor"] == "token admin"]
+    assert [(act["action"], act["subject"]) for act in acts] == [
+        ("decline", "unwanted"),
+        ("approve", "new-thing"),
+        ("decline", "new-thing"),
+    ]
+
+
+def test_allow_admits_what_its_patterns_match_and_no_more(wheelyard, tmp_path):
+    with PublicIndex() as lab, PublicIndex() as other, FakeScheduler(tmp_path / "yard") as scheduler:
+        port = lab.server_port
+        patterns = ["recipes", "torch-*", "Exact_Name", f"{lab.url}/lab/*", f"http://127.*:{port}/wide/*"]
+        wheelyard.write_matrix(f"{MATRIX}allow: {json.dumps(patterns)}\n")
+        api = Api(wheelyard.serve("--no-build"), scheduler)
+
+        packages = {one["name"]: one["versions"] for one in api.call("yard")["packages"]}
+        assert packages["causal-conv1d"] == packages["exact-name"] == []
+        for name in ["causal-conv1d", "Torch_Thing", "exact-name"]:
+            assert api.ask(package=name, version="1.7.0")["work_state"] == "queued"
+        for name in ["my-torch-thing", "exact-name-2"]:
+            assert "approval" in api.ask(404, package=name, version="1.0")["error"]
+
+        for url in [f"{lab.url}/lab/ops@v1#subdirectory=ext", f"{lab.url}/wide/ops.git"]:
+            assert "is reading" in api.ask(429, source=f"git+{url}")["error"]
+            assert api.additions()[f"git+{url}"]["state"] == "allowed"
+        for url in [
+            f"{other.url}/lab/ops",
+            f"{other.url}/x:{port}/wide/ops",  # a host's * ends with the host
+            f"{other.url}/{lab.url}/lab/ops",
+            f"https://127.0.0.1:{port}/lab/ops",
+            f"{lab.url}/laboratory/ops",
+            f"{lab.url}/fake/lab/ops",
+            f"file://{tmp_path}/lab/ops",
+        ]:
+            assert "approval" in api.ask(404, source=f"git+{url}")["error"]
+            assert api.additions()[f"git+{url}"]["state"] == "waiting"
+
+        known = set(api.additions())
+        for source in [
+            f"git+{lab.url}/lab/../secret",
+            f"git+{lab.url}/lab/%2e%2e/secret",
+            f"git+http://127.0.0.1:{port}@127.0.0.1:{other.server_port}/lab/ops",
+            f"git+{lab.url}/lab/ops#subdirectory=../up",
+            f"git+{lab.url}/lab/ops@--option",
+            f"{lab.url}/lab/ops.tar.gz",
+            str(tmp_path),
+        ]:
+            api.ask(400, source=source)
+        assert "says its own" in api.ask(400, source=f"git+{lab.url}/lab/ops", package="demo")["error"]
+        assert set(api.additions()) == known
+        assert other.asked == []
+
+
+def test_a_fork_is_only_in_its_own_channel(wheelyard):
+    plain, _ = stock(wheelyard)
+    fork, lone = (stock_fork(wheelyard, name, "2.5+lab.f12ab3") for name in ("demo", "lone"))
+    api = Api(wheelyard.serve("--no-build"), None)
+    channel = f"/whl/torch-{FLAVOUR}"
+
+    def offered(path):
+        return set(re.findall(r">([^<>]+\.whl)<", api.server.get(path).read().decode()))
+
+    assert offered(f"{channel}/") == offered(f"{channel}/simple/demo/") == {plain}
+    assert offered(f"{channel}~lab.f12ab3/") == {fork, lone}
+    assert offered(f"{channel}~lab.f12ab3/simple/demo/") == {fork}
+    for path in [f"{channel}/simple/lone/", f"{channel}~other/", f"{channel}~/"]:
+        assert api.server.get(path).status == 404
+    assert api.call("yard")["packages"] == [{"name": "demo", "versions": ["1.0"], "on_demand": False}]
+
+    here = {"flavour": FLAVOUR, "python": PYTHON, "arch": ARCH}
+    assert api.ask(**here)["version"] == "1.0"
+    api.ask(404, package="lone", **here)
+    lines = api.call("install?cell=" + api.ask(version="==2.5+lab.f12ab3", **here)["id"])["commands"]
+    assert all(f"{channel}~lab.f12ab3/" in line and "==2.5+lab.f12ab3" in line for line in lines.values())

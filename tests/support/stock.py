@@ -2,10 +2,12 @@
 
 import contextlib
 import hashlib
+import io
 import random
 import sqlite3
 import zipfile
 
+from support import stand_ins
 from support.environments import ARCH, PYTHON
 from support.scheduler import FakeScheduler
 from support.wheels import make_wheel
@@ -30,6 +32,30 @@ def stock(wheelyard, *arguments, **options):
     """Imports a random wheel. Returns its name and its path on a server."""
     (result,) = wheelyard.json(*IMPORT, random_wheel(wheelyard.folder, *arguments, **options))["wheels"]
     return result["wheel"], f"/files/{result['sha256']}/{result['wheel']}"
+
+
+def stock_fork(wheelyard, name, version, flavour=FLAVOUR):
+    """Only a build makes a fork, so this one takes an imported wheel's place. Call it before `serve`.
+
+    `version` has a local part, and no zero at the end of its release. Returns the wheel's name.
+    """
+    stand_in = make_wheel(wheelyard.folder / "forks", name, "777.7", PYTHON, f"linux_{ARCH}")
+    (result,) = wheelyard.json("import", "--no-verify", "--torch", flavour, stand_in)["wheels"]
+    _, _, build, tag = result["wheel"].removesuffix(".whl").split("-", 3)
+    filename, data = stand_ins.wheel(name, version, build=build, tag=tag)
+    metadata = zipfile.ZipFile(io.BytesIO(data)).read(
+        f"{name.replace('-', '_')}-{version}.dist-info/METADATA"
+    )
+    file = wheelyard.folder / "yard/yard.db"
+    [(wheel,)] = sql(file, "SELECT id FROM wheels WHERE filename = ?", result["wheel"])
+    hashes = [hashlib.sha256(each).hexdigest() for each in (data, metadata)]
+    columns = "filename = ?, size = ?, sha256 = ?, metadata_sha256 = ?, original_sha256 = NULL"
+    sql(file, f"UPDATE wheels SET {columns} WHERE id = ?", filename, len(data), *hashes, wheel)
+    sql(file, "UPDATE chunks SET bytes = ? WHERE wheel = ?", data, wheel)
+    sql(file, "UPDATE wheel_metadata SET bytes = ? WHERE wheel = ?", metadata, wheel)
+    columns = "cell = replace(cell, '777.7', ?1), cell_key = replace(cell_key, '777.7', ?1)"
+    sql(file, f"UPDATE fits SET {columns} WHERE wheel = ?2", version, wheel)
+    return filename
 
 
 def sql(file, statement, *arguments):
