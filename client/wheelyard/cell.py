@@ -5,6 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any
 
+from .names import fork_label
+
 
 @dataclass(frozen=True)
 class GpuRun:
@@ -50,6 +52,12 @@ class Cell:
     stage: str  # "queued, position 2", "building: compile"
     files: str  # "3 of 4 files", or empty
     trouble: str  # why it failed or is blocked
+    wheel_path: str = ""  # from the yard's root
+
+    @property
+    def fork(self) -> str:
+        """Its label, or empty."""
+        return fork_label(self.version)
 
     @staticmethod
     def parse(cell: dict[str, Any]) -> Cell:
@@ -62,6 +70,7 @@ class Cell:
             version=cell["version"],
             work_state=cell["work_state"],
             wheel=wheel.get("filename"),
+            wheel_path=wheel.get("url", ""),
             gpus=tuple(wheel.get("gpus", ())),
             gpu_runs=tuple(map(GpuRun.parse, cell.get("gpu_runs") or ())),
             stage=_stage(cell, attempt),

@@ -13,7 +13,7 @@ import sys
 from pathlib import Path
 
 from . import __version__
-from .commands import doctor, install, sync, use
+from .commands import doctor, install, request, sync, use
 from .messages import BadInput, Stop, say
 
 
@@ -37,6 +37,12 @@ def _parser() -> argparse.ArgumentParser:
     )
     command.add_argument("packages", nargs="+", metavar="PACKAGE", help="such as causal-conv1d==1.7.0")
     command.set_defaults(run=lambda given: install.install(given.packages, given.installer))
+
+    command = commands.add_parser("request", help="ask for a build, wait, and print its install line")
+    command.add_argument(
+        "specs", nargs="+", metavar="SPEC", help="NAME, NAME==VERSION, a range or git+URL@REF"
+    )
+    command.set_defaults(run=lambda given: request.request(given.specs))
 
     command = commands.add_parser("url", help="print the channel for this torch, for --find-links")
     command.add_argument("--simple", action="store_true", help="as an index, for uv, Poetry and PDM")

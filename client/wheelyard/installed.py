@@ -8,7 +8,7 @@ from importlib import metadata
 from pathlib import Path
 
 from .cell import Cell
-from .names import Variant, build_tag_of, normal_name
+from .names import Variant, build_tag_of, fork_label, normal_name
 from .target import Target
 
 
@@ -23,6 +23,17 @@ class Installed:
     def variant(self) -> Variant | None:
         """None unless it came from a yard."""
         return Variant.parse(self.build_tag)
+
+    @property
+    def fork(self) -> str:
+        """Its label, if it is a yard's fork. Others use the local part for their own ends, as in +cu124."""
+        return fork_label(self.version) if self.variant else ""
+
+    @property
+    def is_own_build(self) -> bool:
+        """Compiled from a repository or a folder, whose code may differ from the release's."""
+        origin = self.distribution.read_text("direct_url.json") or ""
+        return self.variant is None and bool(re.search(r'"(vcs|dir)_info"', origin))
 
     @property
     def release(self) -> tuple[str, str, str]:

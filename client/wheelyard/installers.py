@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import importlib.util
 import os
 import shutil
@@ -11,12 +12,14 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
+from .cell import Cell
 from .gpu_warnings import ask_and_warn
-from .installed import Installed, find_installed
+from .installed import Installed, all_installed, find_installed
 from .messages import Stop
-from .names import Requirement, exact_version
+from .names import Requirement, exact_version, fork_pin
 from .settings import Settings
 from .target import Target
+from .yard import Yard
 
 # Steered even where `use` was not run and the yard comes from WHEELYARD_URL.
 _STEERED_PIP = (
@@ -40,33 +43,54 @@ def run_installer(
     target: Target,
     requirements: Sequence[Requirement],
     replace: Sequence[str],
+    cells: Sequence[Cell],
 ) -> None:
-    """`replace` names installed packages to fetch again even at the same version."""
+    """`replace` names installed packages to fetch again even at the same version.
+
+    `cells` hold the wheels of the pinned forks. An installed fork that is not named keeps its version.
+    """
     with tempfile.TemporaryDirectory(prefix="wheelyard-") as folder:
         constraints = Path(folder, "constraints.txt")
-        torch = find_installed("torch")
-        constraints.write_text(f"torch=={torch.version}\n" if torch else "")
-        hold_torch = ["--constraint", str(constraints)]
+        named = {one.name for one in requirements}
+        held = [one for one in all_installed() if one.name == "torch" or (one.fork and one.name not in named)]
+        constraints.write_text("".join(f"{one.name}=={one.version}\n" for one in held))
+        hold = ["--constraint", str(constraints)]
         if installer == "uv":
-            before = _yard_wheels(settings)
+            # A fork's channel would also offer uv the other forks with that label.
+            forks = [cell for cell in cells if cell.fork]
+            for cell in forks:
+                _download(settings.yard, cell, Path(folder))
+            names = {*settings.packages, *(cell.package for cell in forks)}
+            before = _installed_of(names)
             _run_uv(
                 settings,
                 target,
-                [*hold_torch, *(f"--reinstall-package={name}" for name in replace)],
+                [*hold, f"--find-links={folder}", *(f"--reinstall-package={name}" for name in replace)],
                 requirements,
             )
-            for name, installed in _yard_wheels(settings).items():
+            for name, installed in _installed_of(names).items():
                 if name not in before or before[name].release != installed.release:
                     ask_and_warn(settings, target, name, installed.is_wheel_of)
             return
         # Without --no-deps, pip would reinstall torch as well.
         if again := [one for one in requirements if one.name in replace]:
             _run_pip(["--force-reinstall", "--no-deps"], again)
-        _run_pip(hold_torch, requirements)
+        _run_pip(hold, requirements)
 
 
-def _yard_wheels(settings: Settings) -> dict[str, Installed]:
-    found = map(find_installed, sorted(settings.packages))
+def _download(yard: Yard, cell: Cell, folder: Path) -> None:
+    digest = hashlib.sha256()
+    with (folder / Path(cell.wheel or "").name).open("w+b") as file:
+        yard.download(cell.wheel_path, file)
+        file.seek(0)
+        while block := file.read(1 << 20):
+            digest.update(block)
+    if f"/{digest.hexdigest()}/" not in cell.wheel_path:
+        raise Stop(f"{cell.wheel} arrived cut short or changed. Try again.")
+
+
+def _installed_of(names: set[str]) -> dict[str, Installed]:
+    found = map(find_installed, sorted(names))
     return {one.name: one for one in found if one}
 
 
@@ -91,7 +115,8 @@ def _run_uv(
     command += [f"--only-binary={name}" for name in sorted(settings.packages)]
     for one in requirements:
         # For an exact pin, uv takes a yanked wheel even when a sound one stands beside it.
-        pin = exact_version(one.versions) if one.name in settings.packages else None
+        is_plain = one.name in settings.packages and not fork_pin(one.versions)
+        pin = exact_version(one.versions) if is_plain else None
         command.append(f"{one.name}{one.extras}>={pin},<={pin}" if pin else str(one))
     direct = f"{os.environ.get('NO_PROXY') or os.environ.get('no_proxy', '')},{yard.host}".lstrip(",")
     variables = {"NO_PROXY": direct, "no_proxy": direct} if yard.is_loopback else {}

@@ -25,6 +25,14 @@ class Refused(Stop):
     """The yard does not have this and will not build it."""
 
 
+class Busy(Stop):
+    """The yard cannot take this yet, and should be asked again."""
+
+
+class Malformed(Stop):
+    """The yard cannot read what it was asked."""
+
+
 class Forbidden(Stop):
     """The token's scope does not allow this."""
 

@@ -22,6 +22,17 @@ def exact_version(versions: str) -> str | None:
     return match[1] if match else None
 
 
+def fork_label(version: str) -> str:
+    """The local part, as a yard spells it. In a yard, only a fork's version has one."""
+    return re.sub(r"[-_]", ".", version.partition("+")[2]).lower()
+
+
+def fork_pin(versions: str) -> str | None:
+    """The version with a local part that a range pins, if it pins one."""
+    match = re.search(r"(?:^|,)===?([^,*=+]+\+[\w.-]+)(?:,|$)", versions)
+    return match[1] if match else None
+
+
 @dataclass(frozen=True)
 class Requirement:
     name: str

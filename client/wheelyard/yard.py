@@ -20,7 +20,7 @@ from urllib.parse import quote, unquote, urlencode, urlsplit
 from . import __version__
 from .cell import Cell
 from .login import Login, LoginHandler
-from .messages import BadInput, Forbidden, Refused, Stop, Unauthorized, Unreachable
+from .messages import BadInput, Busy, Forbidden, Malformed, Refused, Stop, Unauthorized, Unreachable
 from .names import exact_version, normal_name
 from .target import Target
 
@@ -51,6 +51,10 @@ def parse_yard_url(text: str) -> str:
     return f"{parts.scheme}://{parts.netloc}{prefix}"
 
 
+def _channel_path(target: Target, fork: str) -> str:
+    return f"/whl/torch-{target.flavour}{'~' if fork else ''}{fork}/"
+
+
 @dataclass(frozen=True)
 class Yard:
     url: str
@@ -68,11 +72,11 @@ class Yard:
         except ValueError:
             return self.host == "localhost"
 
-    def channel(self, target: Target) -> str:
-        return f"{self.url}/whl/torch-{target.flavour}/"
+    def channel(self, target: Target, fork: str = "") -> str:
+        return self.url + _channel_path(target, fork)
 
-    def index(self, target: Target) -> str:
-        return f"{self.channel(target)}simple/"
+    def index(self, target: Target, fork: str = "") -> str:
+        return f"{self.channel(target, fork)}simple/"
 
     def packages(self) -> frozenset[str]:
         """The names that the yard looks after. Answers, or raises Unreachable, within a fixed time."""
@@ -101,7 +105,7 @@ class Yard:
         return Cell.parse(self._json(f"/api/v1/cells/{quote(cell_id, safe='/+')}"))
 
     def cells(self, package: str, target: Target) -> list[Cell]:
-        """Each version of the package that the yard knows of for this target."""
+        """Each version of the package that the yard knows of for this target, forks included."""
         query = {"select": f"{package}/*/{target.flavour}/{target.python}/{target.arch}"}
         cells: list[Cell] = []
         while True:
@@ -110,6 +114,16 @@ class Yard:
             if not page["next"]:
                 return cells
             query["after"] = page["next"]
+
+    def has_fork(self, package: str, version: str, target: Target | None) -> bool:
+        """`packages` leaves forks out. Without a target, one that has no cell yet is not found."""
+        with contextlib.suppress(Refused, Malformed):
+            page = self._json(f"/api/v1/cells?{urlencode({'select': f'{package}/{version}', 'limit': 1})}")
+            found = [Cell.parse(cell) for cell in page["cells"]]
+            if target and not found:
+                found = [self.cell(f"{package}/{version}/{target.flavour}/{target.python}/{target.arch}")]
+            return any(cell.fork for cell in found)
+        return False
 
     def request(self, package: str, wanted: str, target: Target) -> Cell:
         """Queues the cell if it has no wheel. `wanted` is a version, a range or empty."""
@@ -122,16 +136,28 @@ class Yard:
             # A token that only reads still gets what is built.
             version = exact_version(wanted) or wanted
             built = [
-                cell for cell in self.cells(package, target) if cell.wheel and version in ("", cell.version)
+                cell
+                for cell in self.cells(package, target)
+                if cell.wheel and (version == cell.version or not (version or cell.fork))
             ]
             if not built:
                 raise Refused(f"the yard was not asked to build {package}: {error}") from error
             return built[-1]
 
-    def files(self, package: str, target: Target) -> dict[str, str | None]:
+    def request_source(self, source: str, target: Target) -> Cell:
+        """`source` is git+URL@REF. Raises Busy while the yard reads the repository."""
+        return Cell.parse(self._json("/api/v1/requests", {"source": source, **target.facts()}))
+
+    def install_line(self, cell: Cell, installer: str) -> str:
+        advice = self._json(f"/api/v1/install?{urlencode({'cell': cell.id, 'url': self.url})}")
+        if not advice["commands"]:
+            raise Refused(advice["reason"])
+        return str(advice["commands"][installer])
+
+    def files(self, package: str, target: Target, fork: str = "") -> dict[str, str | None]:
         """The package's wheels in the target's channel, each with the reason if it is yanked."""
         try:
-            page = self._json(f"/whl/torch-{target.flavour}/simple/{package}/")
+            page = self._json(f"{_channel_path(target, fork)}simple/{package}/")
         except Refused:
             return {}
         yanks = {file["filename"]: file.get("yanked") for file in page["files"]}
@@ -229,7 +255,7 @@ class Yard:
             )
         if response.code >= 500 or response.code == 421:
             return self._down(sentence)
-        return {403: Forbidden, 404: Refused}.get(response.code, Stop)(sentence)
+        return {400: Malformed, 403: Forbidden, 404: Refused, 429: Busy}.get(response.code, Stop)(sentence)
 
     def _down(self, cause: object) -> Unreachable:
         return Unreachable(f"the yard at {self.url} does not answer ({cause}).")

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import struct
 import subprocess
 import time
@@ -290,6 +291,43 @@ def test_dependencies_go_into_the_scratch_folder_and_torch_stays(make_lab, index
     assert results["kernels"][1].startswith("passed"), results
     assert results["moves"][0].startswith("skipped: the wheel's dependencies could not be installed")
     assert "the yard has no wheel of it" in results["waits"][0]
+
+
+def test_a_dependency_is_the_yards_wheel_in_range_and_a_fork_only_if_meant(lab):
+    for version in ("1.0", "2.0", "3.0+lab"):
+        lab.add("sibling", version=version, files={"sibling/which.py": f"version = {version!r}"})
+    lab.add("lone", version="1.0+lab")
+    cases = {
+        "plain": ("sibling", "2.0"),
+        "older": ("sibling (<2)", "1.0"),
+        "pins": ("sibling==3.0+lab", "3.0+lab"),
+    }
+    for name, (requirement, version) in cases.items():
+        code = f'import sibling.which as which; assert which.version == "{version}"; it.launch()'
+        lab.add(name, code, requires=[requirement])
+    lab.add("kin", version="1.0+lab", requires=["lone"])
+    lab.add("stranger", requires=["lone"])
+    assert "4 passed, 0 failed, 1 skipped" in lab.test(*cases, "kin==1.0+lab", "stranger")
+    assert "the yard has only forks of it" in lab.results()["stranger"][0]
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("pip", ["pip", None], ids=["pip", "uv"])
+def test_a_dependency_may_have_only_a_source_release(make_lab, index, pip):
+    lab = make_lab(pip)
+    files = {
+        "PKG-INFO": "Metadata-Version: 2.1\nName: aged\nVersion: 1.0\n",
+        "setup.py": "import setuptools\nsetuptools.setup(name='aged', version='1.0', py_modules=['aged'])\n",
+        "aged.py": "",
+    }
+    folder = lab.env.folder / "aged-1.0"
+    folder.mkdir()
+    for name, text in files.items():
+        (folder / name).write_text(text)
+    archive = Path(shutil.make_archive(str(folder), "gztar", folder.parent, folder.name))
+    index.add((archive.name, archive.read_bytes()))
+    lab.add("kernels", "import aged; it.launch()", requires=["aged"])
+    assert "1 passed" in lab.test()
 
 
 def test_without_an_installer_only_what_is_there_can_be_used(lab):

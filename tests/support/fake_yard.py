@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from fnmatch import fnmatchcase
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 from support import stand_ins
@@ -16,6 +17,7 @@ class FakeYard(LoopbackServer):
         self.wheels = []  # newest last
         self.requests, self.guesses = [], []
         self.refusal = None  # (status, sentence) for any request
+        self.reading = 0  # how many requests for a repository get a 429 before its cell
         self.script = []  # a requested cell's states, one for each answer; after them it has its wheel
         self.cut_downloads = False
         self.asked = []  # the path of each GET
@@ -111,7 +113,14 @@ class _YardHandler(Handler):
                 return self.json({"error": "unknown token"}, 401)
             return self.json({"runs": [self.server.record(run) for run in asked["runs"]]})
         self.server.requests.append(asked)
-        key = (asked["package"], asked.get("version", "2.0"), asked["flavour"])
+        if "source" in asked:
+            if self.server.reading:
+                self.server.reading -= 1
+                return self.json(
+                    {"error": f"the yard is reading {asked['source']}; ask again in a minute"}, 429
+                )
+            asked = {**asked, "package": "splat", "version": "1.0+lab.f12ab3"}
+        key = (asked["package"], asked.get("version", "2.0").removeprefix("=="), asked["flavour"])
         if self.server.refusal and not self.server.served(key):
             return self.json({"error": self.server.refusal[1]}, self.server.refusal[0])
         return self.json(self.server.cell(*key))
@@ -129,10 +138,15 @@ class _YardHandler(Handler):
                 return self.json({"error": "no such route"}, 404)
             return self.json({"checks": yard.gpu_checks(query["flavour"])})
         if parts == ["api", "v1", "cells"]:
-            name, _, flavour, *_ = query["select"].split("/")
-            keys = {one["_key"] for one in yard.wheels if one["_key"][::2] == (name, flavour)}
+            globs = query["select"].split("/")
+            keys = sorted({one["_key"] for one in yard.wheels if all(map(fnmatchcase, one["_key"], globs))})
             return self.json({"cells": [yard.cell(*key) for key in keys if yard.served(key)], "next": None})
+        if parts == ["api", "v1", "install"]:
+            pin = "==".join(query["cell"].split("/")[:2])
+            return self.json({"commands": {"pip": f"pip install {pin}", "uv": f"uv pip install {pin}"}})
         if parts[0] == "api":
+            if "+" in parts[4] and not yard.requests and not yard.served(tuple(parts[3:6])):
+                return self.json({"error": "this yard has no such fork"}, 404)
             return self.json(yard.cell(*parts[3:6]))
         if parts[0] == "whl":
             return self._index_page(parts[-1], parts[1].removeprefix("torch-"))
@@ -147,7 +161,9 @@ class _YardHandler(Handler):
 
     do_HEAD = do_GET
 
-    def _index_page(self, name, flavour):
-        files = [_public(one) for one in self.server.wheels if one["_key"][::2] == (name, flavour)]
+    def _index_page(self, name, channel):
+        flavour, _, fork = channel.partition("~")
+        wheels = [one for one in self.server.wheels if one["_key"][::2] == (name, flavour)]
+        files = [_public(one) for one in wheels if one["_key"][1].partition("+")[2] == fork]
         page = {"meta": {"api-version": "1.0"}, "name": name, "files": files}
         self.json(page, 200 if files else 404, "application/vnd.pypi.simple.v1+json")

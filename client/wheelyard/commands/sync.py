@@ -32,7 +32,8 @@ def sync(installer: str | None) -> int:
         try:
             if not extension.looked_after:
                 raise Stop("the yard does not look after it. Reinstall it from where it came.")
-            requested.append(current.yard.request(name, version.partition("+")[0], target))
+            wanted = version if extension.installed.fork else version.partition("+")[0]
+            requested.append(current.yard.request(name, wanted, target))
         except Stop as error:
             say(f"{name} stays as it is: {error}")
     ready: list[Cell] = []
@@ -44,6 +45,6 @@ def sync(installer: str | None) -> int:
 
     if ready:
         pins = [Requirement(cell.package, "", f"=={cell.version}") for cell in ready]
-        run_installer(installer, current, target, pins, [cell.package for cell in ready])
+        run_installer(installer, current, target, pins, [cell.package for cell in ready], ready)
     print(f"Reinstalled {len(ready)} of {len(faulty)} for torch {target.flavour}.")
     return 0 if len(ready) == len(faulty) else 1

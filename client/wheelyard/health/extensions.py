@@ -25,7 +25,7 @@ def examine_extensions(target: Target, settings: Settings | None, ask_yard: bool
     linking = Linking(torch_folder(), installed)
     extensions = []
     for one in installed:
-        looked_after = settings is not None and one.name in settings.packages
+        looked_after = settings is not None and _looks_after(settings, one, target, ask_yard)
         if one.variant and settings and looked_after and ask_yard:
             extensions.append(_against_yard(one, target, settings))
         elif one.variant:
@@ -33,6 +33,12 @@ def examine_extensions(target: Target, settings: Settings | None, ask_yard: bool
         elif looked_after or linking.links_torch(one.name):
             extensions.append(Extension(one, looked_after, linking.fault(one.name)))
     return extensions
+
+
+def _looks_after(settings: Settings, installed: Installed, target: Target, ask_yard: bool) -> bool:
+    if installed.fork:
+        return not ask_yard or settings.yard.has_fork(installed.name, installed.version, target)
+    return installed.name in settings.packages and not installed.is_own_build
 
 
 def _wrong_torch(installed: Installed, target: Target) -> str | None:
@@ -46,7 +52,7 @@ def _wrong_torch(installed: Installed, target: Target) -> str | None:
 def _against_yard(installed: Installed, target: Target, settings: Settings) -> Extension:
     listed = [
         yank
-        for file, yank in settings.yard.files(installed.name, target).items()
+        for file, yank in settings.yard.files(installed.name, target, installed.fork).items()
         if installed.came_from(file)
     ]
     wrong_torch = _wrong_torch(installed, target)

@@ -5,6 +5,7 @@ pip still chooses among the channel's wheels, downloads and installs. Its object
 
 from __future__ import annotations
 
+import contextlib
 import importlib
 import sys
 from collections.abc import Callable
@@ -14,9 +15,9 @@ from urllib.parse import urlsplit
 
 from ..cell import Cell
 from ..gpu_warnings import ask_and_warn
-from ..installed import find_installed
+from ..installed import all_installed, find_installed
 from ..messages import Stop, say
-from ..names import build_tag_of, normal_name
+from ..names import build_tag_of, fork_pin, normal_name
 from ..settings import Settings, is_user_site
 from ..target import Target, installed_target, target_from_metadata
 from . import handover
@@ -71,6 +72,8 @@ class Steering:
         self._roots, self._pips_resolve = roots, pips_resolve
         self._build_torch = handover.build_torch()
         self._chosen: set[str] = set()
+        self._forks: dict[str, str] = {}  # the version that was last looked for, or empty for a plain one
+        self._is_known_fork: dict[tuple[str, str], bool] = {}
         self._replaced: set[str] = set()
 
     def resolve(self) -> Any:
@@ -134,15 +137,41 @@ class Steering:
             pinned = self._finder.find_best_candidate(name, specifier & f"=={self._build_torch}", hashes)
             if pinned.best_candidate:
                 return pinned
-        if name not in self._names or self._is_left_to_pip(name):
+        fork = self._fork_for(name, specifier)
+        if not (fork or name in self._names) or self._is_left_to_pip(name):
             return self._finder.find_best_candidate(project_name, specifier, hashes)
         self._chosen.add(name)
-        return self._channel.best(name, specifier, hashes)
+        self._forks[name] = fork
+        return self._channel.best(name, specifier & f"=={fork}" if fork else specifier, hashes, fork)
+
+    def _fork_for(self, name: str, specifier: Any) -> str:
+        """The fork that is pinned, or else the installed one that is being replaced. Empty for neither."""
+        if pin := fork_pin(str(specifier or "")):
+            return pin if self._is_fork_of_yard(name, pin) else ""
+        installed = find_installed(name) if name in self._replaced else None
+        if installed and installed.fork and specifier.contains(installed.version, prereleases=True):
+            return installed.version
+        return ""
+
+    def _is_fork_of_yard(self, name: str, version: str) -> bool:
+        """Other indexes have local versions too, and those stay pip's business."""
+        if name in self._names or name in _TORCH_FAMILY or handover.outage():
+            return name in self._names
+        if (name, version) not in self._is_known_fork:
+            target, is_known = None, False
+            with contextlib.suppress(Stop):
+                target = installed_target()  # `_target` may be what pip is resolving now
+            with contextlib.suppress(Stop):
+                is_known = self._yard.has_fork(name, version, target)
+            self._is_known_fork[name, version] = is_known
+        return self._is_known_fork[name, version]
 
     def _all_candidates(self, project_name: str) -> Any:
         """pip lists these versions when it finds none that will do."""
         name = normal_name(project_name)
-        return self._channel.offers(name) if name in self._chosen else self._finder.find_all_candidates(name)
+        if name not in self._chosen:
+            return self._finder.find_all_candidates(name)
+        return self._channel.offers(name, self._forks.get(name, ""))
 
     def _is_left_to_pip(self, name: str) -> bool:
         if "binary" not in self._finder.format_control.get_allowed_formats(name):
@@ -159,10 +188,15 @@ class Steering:
 
     def _must_replace(self, name: str) -> bool:
         """Left in place, a wheel for an earlier torch would make pip move torch back."""
-        installed = find_installed(name) if name in self._names else None
-        if not (installed and installed.variant and installed.is_for_other_torch(self._target)):
+        installed = find_installed(name)
+        if not (installed and installed.variant):
             return False
-        if any(build_tag_of(one.link.filename) == installed.build_tag for one in self._channel.offers(name)):
+        fork = installed.version if installed.fork else ""
+        is_own = self._is_fork_of_yard(name, fork) if fork else name in self._names
+        if not (is_own and installed.is_for_other_torch(self._target)):
+            return False
+        offers = self._channel.offers(name, fork)
+        if any(build_tag_of(one.link.filename) == installed.build_tag for one in offers):
             return False
         self._replaced.add(name)
         return True
@@ -191,7 +225,8 @@ class Steering:
                 f"this command would install torch {actual.flavour} beside a wheel of {chosen[0]} for torch "
                 f"{self._target.flavour}. Name the torch that you want in the command, or add --no-deps."
             )
-        if kept := sorted((self._names & installed) - set(to_install)):
+        own = self._names | {one.name for one in all_installed() if one.fork}
+        if kept := sorted((own & installed) - set(to_install)):
             say(f"once torch has changed, run `python -m wheelyard sync` for {', '.join(kept)}.")
 
 

@@ -13,7 +13,7 @@ from typing import IO, Any
 
 from ..cell import GpuRun
 from ..messages import BadInput, Refused, Stop
-from ..names import Variant, build_tag_of
+from ..names import Variant, build_tag_of, fork_label
 from ..target import Target
 from ..yard import Yard
 
@@ -58,6 +58,10 @@ class Candidate:
             verify_requires=tuple(check.get("verify_requires") or ()),
             runs=tuple(map(GpuRun.parse, entry.get("gpu_runs") or ())),
         )
+
+    @property
+    def fork(self) -> str:
+        return fork_label(self.version)
 
     @property
     def path(self) -> str:
