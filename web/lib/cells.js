@@ -6,6 +6,9 @@ export function parseCell(id) {
   return { package: name, version, torch, cuda, python, arch };
 }
 
+/** Only a fork's version has a local part. */
+export const isFork = (version) => Boolean(version?.includes("+"));
+
 export const cellId = (cell) =>
   `${cell.package}/${cell.version}/${cell.torch}+${cell.cuda}/${cell.python}/${cell.arch}`;
 

@@ -10,12 +10,17 @@ import { toast } from "./toast.js";
 
 const SCOPES = ["read", "request", "verify", "admin"]; // each includes those before it
 
+/** Resolves to whether the reader may go on, after a sign-in if need be. */
+export async function obtainScope(scope) {
+  const caller = await get("caller");
+  return SCOPES.indexOf(caller.scope) >= SCOPES.indexOf(scope) || signIn(scope);
+}
+
 /** `act` resolves to what should be said of it, if anything. */
 function button(label, act, { scope = "admin", style = "button" } = {}) {
   const onclick = async () => {
     try {
-      const caller = await get("caller");
-      if (SCOPES.indexOf(caller.scope) < SCOPES.indexOf(scope) && !(await signIn(scope))) return;
+      if (!(await obtainScope(scope))) return;
       const outcome = await act();
       if (outcome) toast(outcome);
     } catch (error) {
@@ -33,6 +38,12 @@ export const retryButton = cellButton("Retry", "retry", "It is in the queue agai
 export const buildButton = cellButton("Build", "retry", "It is in the queue");
 export const cancelButton = cellButton("Cancel", "cancel", "The build is cancelled");
 export const moveUpButton = cellButton("Move up", "move-up", "It is first in the queue");
+
+const additionButton = (label, action, outcome) => (id) =>
+  button(label, () => post(`additions/${id}/${action}`).then(() => outcome));
+
+export const approveButton = additionButton("Approve", "approve", "The request is approved");
+export const declineButton = additionButton("Decline", "decline", "The request is declined");
 
 export function requestButton(id, label) {
   const { torch, cuda, ...rest } = parseCell(id);

@@ -1,5 +1,6 @@
 // What to know before installing a wheel: the GPUs on which it failed, and what its checks do not cover.
 
+import { isFork } from "../lib/cells.js";
 import { h } from "../lib/dom.js";
 import { icon } from "./marks.js";
 import { prose } from "./text.js";
@@ -15,6 +16,10 @@ export function gpuFailureBox(cell) {
         h("p", h("b", name), runs.length > 1 && ` on ${gpu}`, detail && `: ${detail}`))),
       h("p.muted", "It is still served. A later pass on the same model of GPU clears the failure, and so does a new wheel."));
 }
+
+export const forkNote = (cell) =>
+  isFork(cell.version) &&
+  h("p", `This is a fork. Only these lines install it, and a plain install of ${cell.package} never does.`);
 
 export const notesBox = ({ notes }) =>
   notes.length > 0 &&

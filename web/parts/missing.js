@@ -15,7 +15,7 @@ export async function fetchAdvice(id) {
 }
 
 /** Beside the cell's name, its id would only be noise. */
-export const whyMissing = (id, advice) => h("p", prose(advice.reason.replace(id, "this cell")));
+export const whyMissing = (id, advice) => h("p", prose(advice.reason.replace(id, "this cell"), id));
 
 export const askButton = (id, advice) =>
   advice.requestable &&

@@ -1,6 +1,8 @@
-// What is wrong with the yard or the way to it, above every view.
+// What stands above a view: what is wrong with the yard or the way to it, and what waits for an admin.
 
+import { link } from "../lib/address.js";
 import { h } from "../lib/dom.js";
+import { plural } from "../lib/format.js";
 import { icon } from "./marks.js";
 import { signIn } from "./session.js";
 import { prose } from "./text.js";
@@ -18,6 +20,13 @@ export function troubleNotice(error, heard) {
   if (error.status === undefined) return notice("failed", "This page has failed.", String(error));
   return notice("stale", "The connection to the yard is lost.", error.status > 0 && [prose(error.message), " "],
     heard && `This is how it stood at ${heard.toLocaleTimeString()}. `, "Trying again.");
+}
+
+export function approvalNotice(additions) {
+  const waiting = additions.filter(({ state }) => state === "waiting").length;
+  return waiting > 0 &&
+    notice("queued", `${plural(waiting, "request")} ${waiting === 1 ? "waits" : "wait"} for an admin's approval.`,
+      h("a", { href: link("queue") }, "Review in the queue"));
 }
 
 export const matrixNotice = (yard) =>

@@ -114,7 +114,7 @@ export function attemptSection(attempt, showStep) {
   const tools = Object.entries(attempt.toolchain).map(tool);
   return section(`Attempt ${attempt.id}`, h("span.muted", "started ", ago(attempt.started)),
     attempt.steps.length > 0 && stepsTable(attempt.steps, showStep),
-    facts({ Toolchain: tags(tools), Shortcuts: tags(Object.entries(attempt.shortcuts).map(shortcut)), Repairs: tags(attempt.repairs) || "None" }));
+    facts({ Toolchain: tags(tools), Shortcuts: tags(Object.entries(attempt.shortcuts).map(shortcut)), Repairs: tags(attempt.repairs.map((id) => h("code", id))) || "None" }));
 }
 
 export function historySection({ attempts, next }, shown) {

@@ -5,13 +5,13 @@ import { get } from "../../lib/api.js";
 import { parseCell } from "../../lib/cells.js";
 import { h, patch } from "../../lib/dom.js";
 import { buildButton, cancelButton, moveUpButton, retryButton } from "../../parts/actions.js";
-import { gpuFailureBox, notesBox } from "../../parts/cautions.js";
-import { commands } from "../../parts/commands.js";
+import { forkNote, gpuFailureBox, notesBox } from "../../parts/cautions.js";
+import { commands, snippet } from "../../parts/commands.js";
 import { diagnosisBox } from "../../parts/diagnosis.js";
 import { failedOnGpu, marksOf, pill } from "../../parts/marks.js";
 import { askButton, cellList, fetchAdvice, whyMissing } from "../../parts/missing.js";
 import { progress } from "../../parts/progress.js";
-import { environment, prose } from "../../parts/text.js";
+import { environment, forkTag, prose } from "../../parts/text.js";
 import {
   attemptSection, checksSection, gpuPill, gpuSection, historySection, outcomeMark, section, wheelSection, yankedSection,
 } from "./facts.js";
@@ -41,15 +41,23 @@ function trouble(cell, attempt, isChosen, showLine) {
   const { diagnosis, reason, outcome } = attempt;
   const known = diagnosis && diagnosis.cause !== "unknown";
   const toLine = { href: changed({ attempt: attempt.id, line: diagnosis?.line }), onclick: () => showLine(diagnosis.line) };
-  return diagnosisBox({ ...diagnosis, summary: known ? diagnosis.summary : reason }, toLine, outcomeMark(outcome));
+  return diagnosisBox({ ...diagnosis, summary: known ? diagnosis.summary : reason }, toLine, outcomeMark(outcome), attempt.cell);
 }
+
+const shellWord = (text) => (/^[\w.+/-]+$/.test(text) ? text : `'${text}'`);
+
+const shellSection = (cell) =>
+  cell.work_state === "failed" && cell.attempt?.outcome === "failed" &&
+  section("Fix it in a shell", null,
+    h("p.muted", "On the yard's machine, this opens the source and the toolchain as the build had them."),
+    snippet(`wheelyard shell ${shellWord(cell.id)}`));
 
 function standing(id, advice) {
   const { cell } = advice;
   if (cell?.work_state === "running") return section("Building", null, progress(cell.attempt, advice.secondsLeft));
   if (cell?.work_state === "queued") {
     return section("Queued", null,
-      h("p", `It is number ${cell.queue_position} in the queue. `, cell.reason && prose(cell.reason)), askButton(id, advice));
+      h("p", `It is number ${cell.queue_position} in the queue. `, cell.reason && prose(cell.reason, id)), askButton(id, advice));
   }
   if (!advice.reason || (cell && cell.work_state !== "idle")) return null;
   return section("No wheel", null, whyMissing(id, advice), askButton(id, advice));
@@ -114,8 +122,8 @@ export function cellDialog(dialog) {
     patch(facts,
       trouble(cell, attempt, Boolean(chosen), showLine),
       standing(id, advice),
-      cell && [gpuFailureBox(cell), notesBox(cell)],
-      advice.commands && section("Install", null, commands(advice)),
+      cell && [shellSection(cell), gpuFailureBox(cell), notesBox(cell)],
+      advice.commands && section("Install", null, commands(advice), forkNote(cell)),
       cell?.wheel && [wheelSection(cell), gpuSection(cell)],
       checksSection(detail?.checks),
       yankedSection(wheels.filter((wheel) => wheel.yanked)),
@@ -137,7 +145,7 @@ export function cellDialog(dialog) {
       patch(facts);
       if (!id) return dialog.close();
       const cell = parseCell(id);
-      patch(title, h("h2", { id: "cell-title" }, cell.arch ? `${cell.package} ${cell.version}` : id),
+      patch(title, h("h2", { id: "cell-title" }, cell.arch ? [`${cell.package} ${cell.version}`, forkTag(cell.version)] : id),
         cell.arch && h("p.muted", environment(cell)));
     },
 

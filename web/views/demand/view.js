@@ -21,12 +21,14 @@ const CHARTS = [
   { title: "Misses", note: "requests that found no wheel", field: "misses", spell: count },
 ];
 
+const isRepository = (wanted) => wanted.startsWith("git+");
+
 function missRow({ wanted, reason, count: times, last_seen }) {
   const cell = parseCell(wanted);
   const href = link("install", { ...cell, version: /^\d/.test(cell.version) && cell.version });
   return h("li", { key: wanted },
     h("b.times", `${count(times)}×`),
-    h("div", cell.arch ? cellName(wanted, href) : h("span.mono", wanted), h("p.muted", prose(reason.replace(wanted, "this cell")))),
+    h("div", cell.arch && !isRepository(wanted) ? cellName(wanted, href) : h("span.mono", wanted), h("p.muted", prose(reason.replace(wanted, "this cell")))),
     h("span.muted", ago(last_seen)));
 }
 
@@ -44,9 +46,14 @@ function packageTable(packages) {
 
 export const demandView = (root) => async (params) => {
   const span = SPANS.find((days) => String(days) === params.days) ?? USUAL_SPAN;
-  const [matrix, demand, { misses }] = await Promise.all([current("matrix"), get("demand", { days: span }), get("misses")]);
+  const [matrix, demand, { misses }, { additions }] = await Promise.all([
+    current("matrix"), get("demand", { days: span }), get("misses"), current("additions"),
+  ]);
+  // A repository's miss does not name the cell that it has become.
+  const taken = additions.filter(({ spec, state }) => isRepository(spec) && ["allowed", "approved"].includes(state));
+  const isTaken = (wanted) => taken.some(({ spec }) => wanted.startsWith(`${spec}/*/`));
   const served = new Set(listedCells(matrix, (state) => state.wheel_state !== "none").map(({ id }) => id));
-  const missing = misses.filter(({ wanted }) => !served.has(wanted)).slice(0, MOST_ROWS);
+  const missing = misses.filter(({ wanted }) => !served.has(wanted) && !isTaken(wanted)).slice(0, MOST_ROWS);
   const spanLink = (days) => h("a.chip", { href: changed({ days }), "aria-current": days === span && "true" }, `${days} days`);
   patch(root,
     h("div.chips", { role: "group", "aria-label": "Period" }, SPANS.map(spanLink)),

@@ -1,9 +1,10 @@
 // What the picker offers, and what it starts on. Pure.
 
-import { cellId, listedCells, parseCell } from "../../lib/cells.js";
+import { cellId, isFork, listedCells, parseCell } from "../../lib/cells.js";
 import { distinct } from "../../lib/format.js";
 
 export const AXES = ["package", "version", "torch", "cuda", "python", "arch"];
+const MOST_PACKAGES = 8;
 const USUAL = { python: "cp312", arch: "x86_64" };
 
 /** Fills what the address leaves open from the cell that agrees with it best, a served one if there is any. */
@@ -28,21 +29,28 @@ function complete(given, cells, builds, versions) {
 }
 
 /**
- * `choice` has a value on each axis, but for a version that nobody knows yet. `offers[axis]` has `usual`
- * values, `others`, and `after(value)`: the parameters once that value is picked.
+ * `choice` has a value on each axis, but for a version that nobody knows yet, and an empty yard's package.
+ * `offers[axis]` has `usual` values, `others`, and `after(value)`: the parameters once that value is picked.
  */
 export function choose(params, yard, matrix, { builds }) {
   const hasWheel = (state) => state.wheel_state !== "none";
-  const firstServed = matrix.grids.find((grid) => listedCells(matrix, hasWheel, [grid]).length);
-  const name = params.package ?? firstServed?.package ?? yard.packages[0].name;
+  const plainGrids = matrix.grids.filter((grid) => !isFork(grid.version));
+  const firstServed = plainGrids.find((grid) => listedCells(matrix, hasWheel, [grid]).length);
+  const name = params.package ?? (firstServed ?? plainGrids[0] ?? matrix.grids[0])?.package ?? yard.packages[0]?.name;
   const own = matrix.grids.filter((grid) => grid.package === name);
   const cells = listedCells(matrix, undefined, own.length ? own : matrix.grids.slice(0, 1)).map(({ id, state }) => ({
     ...parseCell(id),
     green: state.green,
     ...(own.length ? { served: hasWheel(state) } : { served: false, version: undefined }),
   }));
-  const versions = yard.packages.find((known) => known.name === name)?.versions ?? [];
-  const choice = complete({ ...params, package: name }, cells, builds, versions);
+  const plain = yard.packages.find((known) => known.name === name);
+  const forks = own.map((grid) => grid.version).filter(isFork);
+  // Where a plain version can be had, a fork lends the choice its environment at most.
+  const isPassedOver = (cell) => plain && isFork(cell.version) && cell.version !== params.version;
+  const starts = cells.every(isPassedOver)
+    ? cells.map((cell) => ({ ...cell, version: undefined }))
+    : cells.filter((cell) => !isPassedOver(cell));
+  const choice = complete({ ...params, package: name }, starts, builds, plain?.versions ?? []);
 
   const agreeing = (picked, ...axes) => builds.filter((build) => axes.every((axis) => build[axis] === picked[axis]));
   const exists = (picked) => agreeing(picked, "torch", "cuda", "arch")[0];
@@ -59,9 +67,12 @@ export function choose(params, yard, matrix, { builds }) {
     return [axis, { usual: shown, others: distinct(all).filter((value) => !shown.includes(value)), after: after(axis) }];
   };
   const ofTorch = cells.filter((cell) => cell.torch === choice.torch);
+  // A yard that allows every recipe lists many names that nobody has asked for.
+  const gridded = matrix.grids.map((grid) => grid.package);
+  const names = distinct([...yard.packages.map((known) => known.name), ...gridded]);
   const offers = Object.fromEntries([
-    offer("package", yard.packages.map((known) => known.name)),
-    offer("version", versions),
+    offer("package", names.length > MOST_PACKAGES ? gridded : names, names),
+    offer("version", [...(plain?.versions ?? []), ...forks]),
     offer("torch", cells.map((cell) => cell.torch), builds.map((build) => build.torch)),
     offer("cuda", [...ofTorch, ...agreeing(choice, "torch", "arch")].map((each) => each.cuda)),
     offer("python", exists(choice)?.pythons ?? ofTorch.map((cell) => cell.python)),

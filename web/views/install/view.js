@@ -5,13 +5,14 @@ import { cellId, parseCell } from "../../lib/cells.js";
 import { h, patch } from "../../lib/dom.js";
 import { cudaName, pythonName, size } from "../../lib/format.js";
 import { current, refresh } from "../../lib/live.js";
-import { gpuFailureBox, notesBox } from "../../parts/cautions.js";
+import { forkNote, gpuFailureBox, notesBox } from "../../parts/cautions.js";
 import { commands, snippet } from "../../parts/commands.js";
 import { gpuWords, marksOf, pill } from "../../parts/marks.js";
 import { askButton, cellList, fetchAdvice, whyMissing } from "../../parts/missing.js";
 import { pasteBox } from "../../parts/paste.js";
 import { progress } from "../../parts/progress.js";
-import { empty, environment, prose } from "../../parts/text.js";
+import { environment, forkTag, prose } from "../../parts/text.js";
+import { askForm } from "./ask.js";
 import { AXES, choose } from "./choice.js";
 import { picker } from "./picker.js";
 
@@ -36,12 +37,12 @@ function outcome(choice, advice) {
   const id = cellId(choice);
   const { cell } = advice;
   const header = h("header",
-    h("div", h("h2", `${choice.package} ${choice.version}`), h("p.muted", environment(choice))),
+    h("div", h("h2", `${choice.package} ${choice.version}`, forkTag(choice.version)), h("p.muted", environment(choice))),
     h("div.pills", (cell ? marksOf(cell) : ["absent"]).map((mark) => pill(mark))));
   const details = cell && h("a", { href: cellLink(id) }, cell.attempt ? "Details and log" : "Details");
   if (advice.commands) {
     const { size: bytes, gpus } = cell.wheel;
-    return [header, gpuFailureBox(cell), commands(advice),
+    return [header, gpuFailureBox(cell), commands(advice), forkNote(cell),
       h("p", `Run it where torch ${cell.flavour} is installed.`),
       h("p.muted", size(bytes), gpus.length > 0 && ` · GPUs ${gpus.join(", ")}`,
         cell.gpu_summary && ` · ${gpuWords(cell)}`, " · ", details),
@@ -79,37 +80,44 @@ export function installView(root) {
     }
     refresh();
   });
+  let picked = null;
+  const asking = askForm(() => picked);
   const axes = h("div.axes");
   const read = h("div", { role: "status" });
   const result = h("section.panel.result", { "aria-label": "Result" });
   const more = h("div.more");
   const columns = h("div.columns", { hidden: true },
-    h("section.panel", { "aria-label": "Environment" }, axes,
+    h("section.panel", { "aria-label": "Environment" }, axes, asking.element,
       h("div.paste",
         h("label", { for: "environment" }, "Or paste a “Guessing wheel URL” line, or the output of ",
           h("code", "python -m torch.utils.collect_env")),
         box, read)),
     h("div", result, more));
-  const nothing = h("div");
-  root.append(columns, nothing);
+  root.append(columns);
 
   return async (params) => {
     const [yard, matrix, catalogue] = await Promise.all(["yard", "matrix", "catalogue"].map(current));
-    columns.hidden = yard.packages.length === 0;
-    patch(nothing, columns.hidden && empty("This yard has no packages yet. ", h("a", { href: link("matrix") }, "Add one")));
-    if (columns.hidden) return;
-
+    columns.hidden = false;
     const chosen = choose(params, yard, matrix, catalogue);
     const { choice } = chosen;
+    picked = choice;
     const known = yard.packages.find(({ name }) => name === choice.package);
     patch(axes, picker(chosen, known?.on_demand, () => (pasted = {})));
     patch(read, reading(pasted));
 
     const refusal = pasted.answer?.refusal;
+    if (!choice.version) patch(more);
     if (refusal) return patch(result, h("h2", "No wheel can fit that"), h("p", prose(refusal)));
+    if (!choice.package) {
+      return patch(result, h("h2", "This yard has no packages yet"),
+        h("p", "Ask for one here, or ", h("a", { href: link("matrix") }, "add one"), " if you run the yard."));
+    }
     if (!choice.version) {
       const next = known?.on_demand ? "Type the one that you want." : "Its operator can add one to the matrix.";
-      return patch(result, h("h2", choice.package), h("p", `This yard knows no version of it yet. ${next}`));
+      const which = chosen.offers.version.usual.length ? "plain version" : "version";
+      return patch(result, h("h2", choice.package), h("p", `This yard knows no ${which} of it yet. ${next}`),
+        known?.on_demand &&
+          h("div.buttons", h("button.primary", { onclick: () => asking.ask(choice.package) }, "Ask for the newest")));
     }
     try {
       const advice = await fetchAdvice(cellId(choice));

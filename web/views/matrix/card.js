@@ -4,6 +4,7 @@ import { link } from "../../lib/address.js";
 import { h } from "../../lib/dom.js";
 import { count, pythonName } from "../../lib/format.js";
 import { icon, word } from "../../parts/marks.js";
+import { forkTag } from "../../parts/text.js";
 
 const MOST_COLUMNS_WITH_WORDS = 2;
 
@@ -37,7 +38,7 @@ const summary = ({ cells = 0, ready = 0, failed }) =>
 
 export function cardHeading({ name, version, totals }) {
   const title = h("a", { href: link("install", { package: name, version }), title: "Install" }, name);
-  return h("header", h("h2", title, " ", h("span", version)), summary(totals));
+  return h("header", h("h2", title, " ", h("span", version), forkTag(version)), summary(totals));
 }
 
 export const cardTables = ({ name, version, grids }) => grids.map((grid) => table(grid, `${name}/${version}`));

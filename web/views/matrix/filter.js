@@ -1,5 +1,6 @@
 // From the API's grids and the address's filters to the cards that are shown. Pure.
 
+import { isFork } from "../../lib/cells.js";
 import { gpuWords, marksOf, ranOnGpu } from "../../parts/marks.js";
 
 const agrees = (wanted, value) => !wanted || wanted === value;
@@ -23,7 +24,7 @@ function tally(totals, grid) {
   }
 }
 
-/** A card for each release, the newest first. Totals count what passes every filter but the state's. */
+/** A card for each release, the newest first and forks last. Totals count what passes every filter but the state's. */
 export function arrange(matrix, params) {
   const states = matrix.states.map((state) => {
     const marks = marksOf(state);
@@ -46,5 +47,6 @@ export function arrange(matrix, params) {
     grid.rows = grid.rows.filter(({ squares }) => squares.some(({ dimmed }) => !dimmed));
     if (grid.rows.length) cards[0].grids.push(grid);
   }
-  return { totals, cards: [...packages.values()].flat().filter(({ grids }) => grids.length) };
+  const forksLast = (cards) => cards.toSorted((a, b) => isFork(a.version) - isFork(b.version));
+  return { totals, cards: [...packages.values()].flatMap(forksLast).filter(({ grids }) => grids.length) };
 }

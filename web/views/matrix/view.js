@@ -4,6 +4,7 @@ import { cellLink, link, replace } from "../../lib/address.js";
 import { h, patch } from "../../lib/dom.js";
 import { plural } from "../../lib/format.js";
 import { current } from "../../lib/live.js";
+import { approvalNotice } from "../../parts/notices.js";
 import { empty, prose } from "../../parts/text.js";
 import { Deck } from "./deck.js";
 import { arrange, matchesName } from "./filter.js";
@@ -39,12 +40,14 @@ export function matrixView(root) {
   const toolbar = h("div.toolbar", { hidden: true }, chips, h("div.filters", search, filters));
   const deck = new Deck();
   const notes = h("div.notes");
-  root.append(toolbar, deck.element, notes, listenToSquares(deck.element));
+  const approvals = h("div");
+  root.append(approvals, toolbar, deck.element, notes, listenToSquares(deck.element));
 
   let last = {};
 
   return async (params) => {
-    const [yard, matrix] = await Promise.all([current("yard"), current("matrix")]);
+    const [yard, matrix, { additions }] = await Promise.all(["yard", "matrix", "additions"].map(current));
+    patch(approvals, approvalNotice(additions));
     if (document.activeElement !== search) search.value = params.q ?? "";
     const filtered = cellLink(null);
     if (last.matrix !== matrix || last.filtered !== filtered) {
@@ -57,7 +60,8 @@ export function matrixView(root) {
     toolbar.hidden = matrix.grids.length === 0;
     const nothing = matrix.grids.length
       ? ["No cell passes these filters. ", h("a", { href: link("matrix") }, "Show all")]
-      : "The matrix has no cells yet. Give a package some versions, or ask for a wheel.";
-    patch(notes, yard.packages.length ? [!deck.size && empty(nothing), footnotes(yard, matrix, params)] : welcome(yard));
+      : prose("The matrix has no cells yet. Run `wheelyard add NAME`, or ask for a wheel.");
+    const isEmpty = yard.packages.length === 0 && matrix.grids.length === 0;
+    patch(notes, isEmpty ? welcome(yard) : [!deck.size && empty(nothing), footnotes(yard, matrix, params)]);
   };
 }

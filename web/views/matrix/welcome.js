@@ -16,9 +16,10 @@ export const welcome = (yard) =>
     h("h2", "This yard is empty"),
     h("p.muted", "Do either of these. This page follows along, and nothing needs a restart."),
     h("h3", "Build a package"),
-    h("p", "Name it in ", h("code", "matrix.yaml"), ", in the folder where the server runs. ",
+    h("p", "Run ", h("code", "wheelyard add NAME"), " in the folder where the server runs, with a name or a git URL as pip takes it. ",
+      "Or name the package in ", h("code", "matrix.yaml"), " there, as below. ",
       yard.scheduling
-        ? "The build starts when you save the file."
+        ? "The build starts once that file changes."
         : ["This server only serves, so then run ", h("code", "wheelyard build"), "."]),
     snippet(FIRST_MATRIX),
     h("h3", "Adopt a wheel that you have"),

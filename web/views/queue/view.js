@@ -1,4 +1,4 @@
-// The queue: what runs, what waits and on what, what is stuck, and what has just come out.
+// The queue: what needs an approval, what runs, what waits and on what, what is stuck, and what has just come out.
 
 import { changed, link } from "../../lib/address.js";
 import { get } from "../../lib/api.js";
@@ -10,6 +10,7 @@ import { cancelButton, moveUpButton, retryButton, yankButton } from "../../parts
 import { failedOnGpu, icon, pill, word } from "../../parts/marks.js";
 import { progress } from "../../parts/progress.js";
 import { ago, cellName, empty, prose } from "../../parts/text.js";
+import { approvalsPanel, decisionsPanel } from "./additions.js";
 
 const MOST_RUNNING = 100;
 const USUAL_ROWS = 10;
@@ -39,13 +40,13 @@ const runningRow = (entry) =>
 function waitingRow({ cell, queue_position, waiting_on, priority, queued, seconds_left }) {
   const details = [ASKERS[priority], seconds_left > 0 && `takes about ${roughly(seconds_left)}`].filter(Boolean);
   return row(cell, String(queue_position), cell,
-    [h("p", prose(waiting_on ?? "waits for its turn")), h("p.muted", "Queued ", ago(queued), details.map((text) => ` · ${text}`))],
+    [h("p", prose(waiting_on ?? "waits for its turn", cell)), h("p.muted", "Queued ", ago(queued), details.map((text) => ` · ${text}`))],
     queue_position > 1 && moveUpButton(cell), cancelButton(cell));
 }
 
 const stuckRow = ({ id, state }) =>
   row(id, [icon(state.work_state), h("span.unseen", word(state.work_state))], id,
-    h("p.clamped", prose(state.reason ?? word(state.work_state))), !state.green && retryButton(id));
+    h("p.clamped", prose(state.reason ?? word(state.work_state), id)), !state.green && retryButton(id));
 
 function wheelRow(wheel, hasFailed) {
   const [{ cell, evidence }] = wheel.fits;
@@ -65,11 +66,12 @@ function wheelRows(wheels, matrix) {
 
 export const queueView = (root) => async ({ more }) => {
   const rowsOf = (state) => (more === state ? MOST_ROWS : USUAL_ROWS);
-  const [yard, matrix, { queue }, { wheels }] = await Promise.all([
+  const [yard, matrix, { queue }, { wheels }, { additions }] = await Promise.all([
     current("yard"),
     current("matrix"),
     get("queue", { limit: MOST_RUNNING + rowsOf("queued") }),
     get("wheels", { limit: MOST_WHEELS }),
+    get("additions"),
   ]);
   const inState = (state) => listedCells(matrix, ({ work_state }) => work_state === state);
   const running = queue.filter((entry) => entry.attempt);
@@ -79,6 +81,7 @@ export const queueView = (root) => async ({ more }) => {
     return list(title, cells.length, cells.slice(0, rowsOf(state)).map(stuckRow), { state });
   };
   patch(root,
+    approvalsPanel(additions),
     list("Building", inState("running").length, running.map(runningRow), {
       state: "running",
       whenEmpty: yard.scheduling
@@ -91,5 +94,6 @@ export const queueView = (root) => async ({ more }) => {
     }),
     stuck("Failed", "failed"),
     stuck("Blocked", "blocked"),
-    list("Newest wheels", 0, wheelRows(wheels, matrix), {}));
+    list("Newest wheels", 0, wheelRows(wheels, matrix), {}),
+    decisionsPanel(additions));
 };
