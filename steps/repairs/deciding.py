@@ -19,10 +19,11 @@ NO_FILE = re.compile(
     r"""(?:No such file or directory: |file (?:not found|does not exist):? \(?)['"]?([^'"\s)]+)"""
 )
 PROSE = re.compile(
-    r"(?i)(read_?me|licen[sc]e|copying|change(s|_?log)|history|news|authors|notice|description)"
+    r"(?i)((\w+[-_])?read_?me|licen[sc]e|copying|change(s|_?log)|history|news|authors|notice|description)"
     r"([-_]\w+)?(\.(md|rst|txt|markdown))?"
 )
 NO_HEADER = re.compile(r"fatal error: (\S+): No such file")
+NO_INPUT = re.compile(r"ninja: error: '([^']+)', needed by")
 OLD_SETUPTOOLS = re.compile(
     r"(No module named|cannot import name '\w+' from|module) '(setuptools|distutils)[.']"
     r"|unexpected keyword argument 'dry_run'|Invalid dash-separated"
@@ -132,6 +133,7 @@ def about_switches(tree: Tree, request: Json) -> str:
 def hint_for(log: str, tree: Tree, request: Json) -> str:
     errors = "\n".join(last_words.errors(log))
     missing = [name for name in NO_HEADER.findall(errors) if f'"{name}"' in log]
+    missing += NO_INPUT.findall(errors)
     missing += [name for name in NO_FILE.findall(errors) if name.endswith((".txt", ".py", ".cu", ".cpp"))]
     for name in map(os.path.basename, missing if "PKG-INFO" in tree.others else ()):
         if not any(os.path.basename(each) == name for each in tree.names()):

@@ -11,7 +11,15 @@ from repairs.tree import CXX, Files, Rewrite, Tree
 
 # Its namespace and its macros, but no part of a header's path.
 NAME = r"(?<![\w/])(?<!cuda::)(cub|CUB_\w+|_?Cub[A-Z]\w*)(?![\w/]|\.cuh)"
-TEXTURE_REFERENCES = "tex_ref_input_iterator.cuh"  # CUDA 12 has none
+TEXTURE_REFERENCES = "cub/iterator/tex_ref_input_iterator.cuh"  # CUDA 12 has none
+# Other headers name this class. Code that really uses it still fails to compile.
+DECLARATION = """\
+#pragma once
+#include "../util_namespace.cuh"
+CUB_NS_PREFIX
+namespace cub { template <typename T, int ID, typename Offset = long> class TexRefInputIterator; }
+CUB_NS_POSTFIX
+"""
 
 
 def set_apart(tree: Tree) -> Files:
@@ -21,8 +29,7 @@ def set_apart(tree: Tree) -> Files:
         return {}
     files = {}
     for name, text in tree.matching(CXX).items():
-        unusable = [each for each in cxx.includes(text) if each[1].endswith(TEXTURE_REFERENCES)]
-        text = cxx.edited(text, [(*each.span(), "") for each in unusable if tree.cuda >= 12])
+        text = DECLARATION if name.endswith(TEXTURE_REFERENCES) and tree.cuda >= 12 else text
         files[name] = cxx.substitute(text, NAME, r"own_\1") if re.search("(?i)cub", text) else text
     return files
 

@@ -14,7 +14,7 @@ ABSTRACT = r"(?:Mutable)?(?:Mapping|Sequence|Set)|Iterable|Iterator|Callable"
 SPELLINGS = {
     r"\bSafeConfigParser\b": "ConfigParser",
     r"\.readfp\(": ".read_file(",
-    r"\bimport imp\b(?![.,]| as)": "import wheelyard_imp as imp",
+    r"^([ \t]*import (?:[\w.]+, *)*)imp\b(?!\.| as)": r"\1wheelyard_imp as imp",
     r"\bfrom imp import\b": "from wheelyard_imp import",
     r"\b__builtins__\.__NUMPY_SETUP__": "__import__('builtins').__NUMPY_SETUP__",
     rf"\bcollections\.({ABSTRACT})\b": r"__import__('collections.abc').abc.\1",

@@ -29,7 +29,7 @@ PYTHON_FOLDERS = [
     (re.compile(rf"{places.PYTHON}/lib/python3\.\d+t?/site-packages"), places.SITE),
     (re.compile(rf"{places.PYTHON}/include/python3\.\d+t?"), places.PYTHON_HEADERS),
 ]
-STANDARD = re.compile(r"(--?std=(?:c|gnu)\+\+)(\w+)")
+STANDARD = re.compile(r"((?:--?std=)?(?:c|gnu)\+\+)(\w+)")  # nvcc also takes `--std c++14`
 STANDARDS = ["98", "03", "0x", "11", "1y", "14", "1z", "17", "2a", "20"]
 
 

@@ -132,20 +132,20 @@ def test_a_repair_for_cuda_13_does_nothing_to_a_sibling_cell():
 def test_an_old_copy_of_cub_is_renamed_with_its_users():
     files = {
         "cub/util_namespace.cuh": "namespace cub { CUB_X }",
-        "cub/cub.cuh": '#include "iterator/tex_ref_input_iterator.cuh"\n',
         "a.cu": "#include <cub/cub.cuh>\ncub::Max m; at::cuda::cub::f(); int cube;",
     }
     assert list(repaired(files).values()) == [
         "namespace own_cub { own_CUB_X }",
-        "\n",
         "#include <cub/cub.cuh>\nown_cub::Max m; at::cuda::cub::f(); int cube;",
     ]
 
 
 def test_setup_py_is_modernised_outside_its_strings_and_comments():
     kept = "# np.int's\nnp.int32, 'np.int', '''\nimport imp\n'''\nimport importlib\n"
-    old = "import imp\nopen('a', 'rU'), np.float, configparser.SafeConfigParser, 'torch>=1.4.*', 'a==1.*'\n"
-    new = "import wheelyard_imp as imp\n"
+    old = (
+        "import os, imp\nopen('a', 'rU'), np.float, configparser.SafeConfigParser, 'torch>=1.4.*', 'a==1.*'\n"
+    )
+    new = "import os, wheelyard_imp as imp\n"
     new += "open('a', 'r'), float, configparser.ConfigParser, 'torch>=1.4', 'a==1.*'\n"
     assert repaired({"setup.py": kept + old}) == {"setup.py": kept + new}
 
@@ -206,6 +206,16 @@ def test_each_symptom_has_its_repair(error, text, repairs):
 def test_a_missing_module_is_fetched_only_where_its_name_is_safe(module, settings, repairs):
     files = {"setup.py": "Extension('compiled', [])", "tools/helpers.py": "", "beside.py": ""}
     assert proposed(missing(module), files, **settings) == repairs
+
+
+def test_a_file_that_a_release_lacks_is_named():
+    log = 'a.cu:8:10: fatal error: a.cuh: No such file or directory\n    8 | #include "a.cuh"'
+    assert "has no a.cuh" in deciding.hint_for(log, Tree({}, frozenset({"PKG-INFO"})), REQUEST)
+    assert not deciding.hint_for(log, Tree({}), REQUEST)
+
+
+def test_a_standard_in_two_words_is_raised():
+    assert flags.portable(["--std", "c++14", "-x", "c++"], "17") == ["--std", "c++17", "-x", "c++"]
 
 
 def test_what_setup_py_would_miss_next_is_asked_for_too():
