@@ -5,6 +5,7 @@ axes:
   arch: [x86_64]
 gpus: [8.0, 9.0+PTX]        # each target adds its share of compile time: keep those that you have
 on_demand: true             # a request may add any version, torch or Python of a package named here
+allow: [recipes]            # and any package that has a recipe; other requests wait for an admin
 
 packages:
   - name: yard-saxpy

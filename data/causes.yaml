@@ -205,8 +205,8 @@ missing-build-tool:
 no-gpu-at-build:
   summary: The build tried to detect the GPU to compile for, and there is none.
   yard: >-
-    Builds see no GPU, and this package ignores TORCH_CUDA_ARCH_LIST. Set its own variable for GPU targets in
-    `env`, or remove the detection with `patches`.
+    This package asks for the GPU in a way that the yard does not answer, and ignores TORCH_CUDA_ARCH_LIST. Set
+    its own variable for GPU targets in `env`, or remove the detection with `patches`.
   own_machine: >-
     Name the GPU targets, as in TORCH_CUDA_ARCH_LIST="8.0;9.0". CMake reads CUDAARCHS="80;90", and some
     packages have a variable of their own.
@@ -749,7 +749,7 @@ incomplete-source:
   summary: ["The build reads {name}, which its source lacks.", The build reads a file that its source lacks.]
   yard: A release often leaves such a file out. Set `source` to the package's git repository, or add the file with `patches`.
   own_machine: A release often leaves such a file out. Install from the package's git repository.
-  signs:
+  proofs:
     - match: No such file or directory:\s*'(?:[\w./+-]*/)?(requirements[\w-]*\.txt|README[\w.]*|LICENSE[\w.]*|VERSION(?:\.txt)?|_?version\.py)(?:\x27|\x22)
       needs: <building>
       except: Could not open requirements file

@@ -25,9 +25,9 @@ causal-conv1d:
       torch.testing.assert_close(got, want, atol=1e-4, rtol=1e-4)
       got, want = (torch.autograd.grad(y.square().sum(), x)[0] for y in (got, want))
       torch.testing.assert_close(got, want, atol=1e-3, rtol=1e-3)'
-  - versions: "==1.5.0.post8"
+  - versions: "<1.5.1"
     unbuildable: >-
-      its source release has no csrc folder; use 1.7.0, or give the tag v1.5.0.post8 of Dao-AILab/causal-conv1d
+      its source release has no csrc folder; use 1.7.0, or give its tag of Dao-AILab/causal-conv1d
       as `source: {git, ref}`
 
 deepspeed:
@@ -99,9 +99,9 @@ mamba-ssm:
           state = (step[..., t, None] * a).exp() * state + (step * u)[..., t, None] * b[..., t]
           want.append((state * c[..., t]).sum(-1))
       torch.testing.assert_close(got, torch.stack(want, -1), atol=1e-3, rtol=1e-3)'
-  - versions: "==2.2.4"
+  - versions: "<2.2.5"
     unbuildable: >-
-      its source release has no csrc folder; use 2.3.1, or give the tag v2.2.4 of state-spaces/mamba as
+      its source release has no csrc folder; use 2.3.1, or give its tag of state-spaces/mamba as
       `source: {git, ref}`
   - versions: ">=2.3.2"
     torch: ">=2.9"  # it needs triton 3.5
@@ -192,8 +192,8 @@ torch-sparse:
     memory_per_job_mb: 4000
     cpu_minutes: 25
     modules: ["torch_sparse/_version_*.so", "torch_sparse/_spmm_*.so"]
-    # torch_sparse imports torch_scatter, which it does not declare and the index has no wheel of.
-    imports: [torch]
+    dependencies: [torch-scatter]
+    imports: [torch_sparse]
 
 transformer-engine-torch:
   # NVTE_PYTORCH_FORCE_BUILD stays unset: with it, 2.9.0 compiles, guesses, compiles again and fails.

@@ -13,6 +13,6 @@ RUN apt-get update \
         libatomic1 libgl1 libglib2.0-0 libgomp1 libice6 libsm6 libx11-6 libxext6 libxrender1 \
     && rm -rf /var/lib/apt/lists/* \
     && mkdir -p /step /work /out /source /ccache /cache \
-        /opt/tools /opt/gcc /opt/cuda /opt/python /opt/system /opt/qemu \
+        /opt/tools /opt/gcc /opt/cuda /opt/python /opt/system /opt/qemu /opt/editor \
     && ln -s /work/cuda /usr/local/cuda
 COPY --from=micromamba /bin/micromamba /usr/local/bin/micromamba

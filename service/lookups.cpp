@@ -57,7 +57,7 @@ Pins look_up_releases(const Matrix& matrix, const WheelIndex& index) {
   std::atomic<bool> is_down = false;
   ask_side_by_side(names.size(), [&](size_t i) {
     try {
-      if (!is_down) answers[i] = join(spellings(source_releases(names[i], {})), " ");
+      if (!is_down) answers[i] = join(spellings(list_releases(names[i], {}, {}).sources), " ");
     } catch (const Error& error) {
       if (!is_down.exchange(true)) log_warning(error.sentence() + "; versions are taken on trust");
     }

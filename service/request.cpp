@@ -120,6 +120,10 @@ RequestAnswer queue_build(Yard& yard, const std::shared_ptr<const Plan>& plan, c
   if (auto refusal = refuse_other_abi(query, *plan, *snapshot.index)) return *std::move(refusal);
   if (query.source) {
     const auto cell = cell_of_source(*plan, query);
+    const auto* refusal = std::get_if<Refusal>(&cell);
+    if (refusal != nullptr && refusal->kind == Refusal::Kind::busy && !snapshot.is_scheduled)
+      return Refusal{
+          "this yard serves only and does not build, so it has not read that source; ask its operator"};
     return std::holds_alternative<Cell>(cell) ? request_cell(yard, plan, std::get<Cell>(cell))
                                               : std::get<Refusal>(cell);
   }

@@ -36,6 +36,7 @@ def patch_between(before: Path, after: Path) -> tuple[bytes, list[str]]:
         old, new = content(before / name), content(after / name)
         if old == new:
             continue
+        header = f'diff --git "a/{name}" "b/{name}"\n' if " " in name else f"diff --git a/{name} b/{name}\n"
         if any(isinstance(each, str) or (each and b"\0" in each) for each in (old, new)):
             left_out.append(name)
         elif not old and not new:  # only git's form can make or delete an empty file
@@ -44,7 +45,7 @@ def patch_between(before: Path, after: Path) -> tuple[bytes, list[str]]:
                 if old is None
                 else "deleted file mode 100644\nindex e69de29..0000000"
             )
-            patch += os.fsencode(f"diff --git a/{name} b/{name}\n{change}\n")
+            patch += os.fsencode(f"{header}{change}\n")
         else:
             # The tab ends a name that has spaces.
             sides = [
@@ -57,8 +58,5 @@ def patch_between(before: Path, after: Path) -> tuple[bytes, list[str]]:
                 *(f"--label={label}" for label, _ in sides),
                 *(str(file) for _, file in sides),
             ]
-            patch += (
-                os.fsencode(f"diff --git a/{name} b/{name}\n")
-                + subprocess.run(command, capture_output=True, check=False).stdout
-            )
+            patch += os.fsencode(header) + subprocess.run(command, capture_output=True, check=False).stdout
     return patch, left_out

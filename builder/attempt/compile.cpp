@@ -111,10 +111,12 @@ Json describe_build(const BuildRequest& request, const FetchedSource& source,
 
 Step compile_step(StepContext& context, const BuildRequest& request, const FetchedSource& source,
                   const Toolchain& toolchain) {
-  // Per package, since a package's code can write to it.
+  // Per package, since a package's code can write to it. A fork chooses its own name, and is another package.
+  const Cell& cell = request.inputs.cell;
+  const std::string owner =
+      cell.package.str() + (cell.version.local().empty() ? "" : "+" + cell.version.local());
   const bool shares = !shortcuts_of(request).empty();
-  const Path objects =
-      (shares ? context.cache : context.scratch) / "objects" / request.inputs.cell.package.str();
+  const Path objects = (shares ? context.cache : context.scratch) / "objects" / owner;
   make_step_folder(objects.parent_path());
   if (shares) context.leases->add(objects);
   make_step_folder(objects);
@@ -135,7 +137,7 @@ BackendAnswer compile(StepContext& context, const BuildRequest& request, const F
     proposal.reason = one_line(result.value("repair_reason", ""));
   }
   if (result.contains("error") && result.contains("toolchain_fault")) {
-    throw Blocked(
+    throw ToolchainFault(
         "the yard's toolchain failed, through no fault of the package: " + result.value("error", ""),
         "another `toolchain` may get round it; please report it");
   }

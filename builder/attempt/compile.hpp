@@ -36,6 +36,12 @@ struct Proposal {
   std::string reason;
 };
 
+// It would fail in the same way again, and each try costs a compile.
+class ToolchainFault : public Blocked {
+ public:
+  using Blocked::Blocked;
+};
+
 // Fills `proposal` even if it throws.
 BackendAnswer compile(StepContext& context, const BuildRequest& request, const FetchedSource& source,
                       const Toolchain& toolchain, Proposal& proposal);

@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "builder/attempt/compile.hpp"
+#include "builder/attempt/describe.hpp"
 #include "builder/attempt/journal.hpp"
 #include "builder/attempt/repair.hpp"
 #include "builder/attempt/reuse.hpp"
@@ -77,6 +78,8 @@ class Pipeline {
     const auto reason = reason_to_reuse(inputs(), donor.cell, torch_use(contents),
                                         names_torch_version(wheel, donor.cell.flavour.torch));
     if (!reason) return std::nullopt;
+    if (const auto lacking = lacking_requirement(declared_requirements(), contents.requires_dist))
+      throw Error("it does not require " + *lacking);
     CheckedWheel checked{.file = donor.file, .build_notes = reuse_notes(donor, *reason)};
     journal_.say(checked.build_notes.front());
     // A wheel's name and its pin say which flavour it is for, so another flavour gets a copy. So does a cell
@@ -95,6 +98,15 @@ class Pipeline {
     require_passed(checked.verdict);
     journal_.report().shortcuts = {{"reused_wheel", 1}};
     return checked;
+  }
+
+  // A setup.py may choose them by the version of Python or of torch.
+  Strings declared_requirements() {
+    const SideHooks hooks{
+        .should_stop = [&] { return journal_.should_stop(); },
+        .copy_wheel = [&](const WheelFile& wheel, const Path& to) { host_.copy_wheel(wheel, to); }};
+    const BuildSite site{context_.sandbox, context_.cache, context_.scratch, context_.limits};
+    return describe_source(request_, site, hooks).requirements;
   }
 
   CheckedWheel build_from_source() {
@@ -220,7 +232,8 @@ BuildResult build(const BuildRequest& request, const BuildSite& site, AttemptHos
     result.report.needs = need.cell;
   } catch (const Blocked& blocked) {
     result.report = journal.finish(Outcome::blocked, blocked.sentence());
-    result.report.may_pass = result.report.progress.stage.has_value();
+    result.report.may_pass =
+        result.report.progress.stage && dynamic_cast<const ToolchainFault*>(&blocked) == nullptr;
   } catch (const Fault& fault) {
     result.report = journal.finish(Outcome::interrupted, fault.sentence());
   } catch (const std::filesystem::filesystem_error& fault) {

@@ -4,6 +4,7 @@
 #include <iterator>
 
 #include "base/enum_names.hpp"
+#include "core/pep/requirement.hpp"
 #include "core/torch/compatibility.hpp"
 #include "wheel/archive/archive.hpp"
 #include "wheel/binary/symbols.hpp"
@@ -51,6 +52,22 @@ std::optional<ReuseReason> reason_to_reuse(const BuildInputs& inputs, const Cell
   if (!names_its_torch && use == TorchUse::stable_abi) return ReuseReason::stable_abi;
   if (!names_its_torch && is_patch_of(built, wanted)) return ReuseReason::patch_release;
   if (inputs.recipe->reuse_across_torch) return ReuseReason::allowed;
+  return std::nullopt;
+}
+
+std::optional<std::string> lacking_requirement(const Strings& declared, const Strings& of_wheel) {
+  for (const std::string& text : declared) {
+    const auto wanted = Requirement::parse(text);
+    if (!wanted || wanted->names_torch()) continue;
+    const auto is_same = [&](const std::string& other) {
+      const auto own = Requirement::parse(other);
+      // The yard replaces a URL with the version that it built from there.
+      return own && own->package == wanted->package &&
+             (wanted->url || (own->extras == wanted->extras && own->specifier == wanted->specifier &&
+                              own->marker == wanted->marker));
+    };
+    if (std::ranges::none_of(of_wheel, is_same)) return text;
+  }
   return std::nullopt;
 }
 

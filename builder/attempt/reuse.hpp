@@ -24,6 +24,9 @@ bool names_torch_version(const Path& wheel, const Version& torch);
 // None if the donor's wheel may not serve the cell. Pure.
 std::optional<ReuseReason> reason_to_reuse(const BuildInputs& inputs, const Cell& donor, TorchUse use,
                                            bool names_its_torch = false);
+// One of those that the source declares for this cell, which the wheel does not have. The gate judges
+// torch's.
+std::optional<std::string> lacking_requirement(const Strings& declared, const Strings& of_wheel);
 // The reason, and then the notes on the donor's build.
 Strings reuse_notes(const PublishedWheel& donor, ReuseReason reason);
 

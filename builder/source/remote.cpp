@@ -1,5 +1,7 @@
 #include "builder/source/remote.hpp"
 
+#include <set>
+
 #include <fmt/core.h>
 #include <re2/re2.h>
 
@@ -48,36 +50,6 @@ void remove_credentials(const Path& git_folder) {
   }
 }
 
-std::vector<Version> releases(const PackageName& package, const Strings& options,
-                              const std::function<bool()>& should_stop) {
-  Strings command{"python3", "-I",        "-m", "pip",       "index", "versions",
-                  "--pre",   "--retries", "2",  "--timeout", "10",    "-vv"};
-  append(command, options);
-  command.push_back(package.str());
-  std::string output;  // its end counts, which may be beyond what `run_process` keeps
-  ProcessExit exit = run_process({.command = command,
-                                  .time_limit = kQuestionLimit,
-                                  .should_stop = should_stop,
-                                  .on_output = [&](std::string_view block) { output += block; }});
-  // pip takes an index that fails for one that lacks the package, and tells the difference only in passing.
-  static const RE2 trouble(R"((Could not fetch URL \S+ (?:[^4\s]|4(?:0[^4]|[1-9]))[^\n]*))");
-  static const RE2 listing(R"(Available versions: ([^\n]+))");
-  const std::string doing = "asking the package index for the releases of " + package.str();
-  std::string text;
-  if (!RE2::PartialMatch(output, listing, &text)) {
-    if (RE2::PartialMatch(output, trouble, &text))
-      throw Fault(without_credentials(doing + " failed: " + text), "check the network and proxy settings");
-    if (contains(output, "No matching distribution")) return {};
-    exit.status = 1;
-    output_or_throw(exit, doing, "check that pip is installed, or name a version");
-  }
-  std::vector<Version> versions;
-  for (const std::string_view word : split(text, ',')) {
-    if (const auto version = Version::parse(trim(word))) versions.push_back(*version);
-  }
-  return versions;
-}
-
 // No server lists a commit by the start of its name, so the history is fetched, without the files.
 std::optional<std::string> whole_commit(const Source& source, const std::function<bool()>& should_stop) {
   const TempDir clone;
@@ -92,18 +64,41 @@ std::optional<std::string> whole_commit(const Source& source, const std::functio
 
 }  // namespace
 
-std::vector<Version> source_releases(const PackageName& package, const std::function<bool()>& should_stop) {
-  return releases(package, {"--no-binary", ":all:", "--ignore-requires-python"}, should_stop);
-}
+// `pip index` ignores --no-binary, and takes an index that fails for one that lacks the package. Only its
+// verbose output tells a source release from a wheel, and a failure from a 404.
+Releases list_releases(const PackageName& package, const std::optional<Python>& python,
+                       const std::function<bool()>& should_stop) {
+  Strings command{"python3",   "-I",         "-m",
+                  "pip",       "index",      "versions",
+                  "-vv",       "--pre",      "--ignore-requires-python",
+                  "--retries", "2",          "--timeout",
+                  "10",        package.str()};
+  if (python) append(command, {"--python-version", python->version()});
+  std::string output;  // it may be longer than `run_process` keeps
+  const ProcessExit exit = run_process({.command = command,
+                                        .time_limit = kQuestionLimit,
+                                        .should_stop = should_stop,
+                                        .on_output = [&](std::string_view block) { output += block; }});
+  static const RE2 link(R"(Found link ([^\s#?]+)[^\n]*, version: (\S+))");
+  std::set<Version, std::greater<>> sources, wheels;
+  re2::StringPiece rest(output);
+  for (std::string url, text; RE2::FindAndConsume(&rest, link, &url, &text);) {
+    if (const auto version = Version::parse(text))
+      (url.ends_with(".whl") ? wheels : sources).insert(*version);
+  }
 
-std::vector<Version> wheel_releases(const PackageName& package, Python python,
-                                    const std::function<bool()>& should_stop) {
-  return releases(package, {"--only-binary", ":all:", "--python-version", python.version()}, should_stop);
+  static const RE2 trouble(R"((Could not fetch URL \S+ (?:[^4\s]|4(?:0[^4]|[1-9]))[^\n]*))");
+  const std::string doing = "asking the package index for the releases of " + package.str();
+  if (std::string cause; sources.empty() && wheels.empty() && RE2::PartialMatch(output, trouble, &cause))
+    throw Fault(without_credentials(doing + " failed: " + cause), "check the network and proxy settings");
+  if (!contains(output, "No matching distribution"))
+    output_or_throw(exit, doing, "check that pip is installed, or name a version");
+  return {{sources.begin(), sources.end()}, {wheels.begin(), wheels.end()}};
 }
 
 Version latest_release(const PackageName& package, const VersionRange& range,
                        const std::function<bool()>& should_stop) {
-  const std::vector<Version> all = source_releases(package, should_stop);
+  const std::vector<Version> all = list_releases(package, {}, should_stop).sources;
   if (const auto newest = range.newest_of(all)) return *newest;
   throw InputError(fmt::format("the package index has no source release of {}{}", package.str(), range.str()),
                    all.empty() ? "check the name, or give its repository as git+URL"

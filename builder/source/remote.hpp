@@ -11,11 +11,14 @@ namespace wheelyard {
 
 // All of these throw Fault if the other side cannot be reached, and Error if it lacks what is asked for.
 
-// Newest first, with pre-releases. There are none for a name that the index does not know.
-std::vector<Version> source_releases(const PackageName& package, const std::function<bool()>& should_stop);
-// Those with a wheel for this machine and that Python.
-std::vector<Version> wheel_releases(const PackageName& package, Python python,
-                                    const std::function<bool()>& should_stop);
+// Newest first, with pre-releases and without yanked ones. There are none for a name that the index lacks.
+struct Releases {
+  std::vector<Version> sources;
+  std::vector<Version> wheels;  // for this machine
+};
+// Without a Python, the wheels are those for pip's own.
+Releases list_releases(const PackageName& package, const std::optional<Python>& python,
+                       const std::function<bool()>& should_stop);
 
 // The newest version in the range that has a source release. Throws InputError if there is none.
 Version latest_release(const PackageName& package, const VersionRange& range,

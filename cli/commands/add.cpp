@@ -13,6 +13,7 @@
 #include "cli/options/sandbox_options.hpp"
 #include "cli/terminal/signals.hpp"
 #include "core/documents/views.hpp"
+#include "core/pep/requirement.hpp"
 #include "resolver/index/commands.hpp"
 
 namespace wheelyard {
@@ -39,6 +40,9 @@ std::map<Flavour, std::string> install_commands(const AddReport& report, const s
   Strings others;
   for (const AddCandidate& candidate : report.candidates) {
     if (candidate.result == Result::installed) others.push_back(without_credentials(candidate.text));
+    const auto requirement = Requirement::parse(candidate.text);
+    if (candidate.position && requirement && !requirement->extras.empty())
+      others.push_back(requirement->package.str() + requirement->extras);
     for (const Cell& cell : report.cells_of(candidate)) flavours[cell.flavour][cell.package] = cell;
   }
   std::map<Flavour, std::string> commands;
@@ -83,6 +87,10 @@ void print_text(const AddReport& report, const AddOptions& options) {
     fmt::print("Wrote {} for this machine; check its axes and GPUs.\n", options.matrix.string());
   for (const AddCandidate& candidate : report.candidates)
     fmt::print(candidate.result == Result::failed ? stderr : stdout, "{}\n", summary_of(candidate, report));
+  for (const std::string& entry : report.new_forks)
+    fmt::print(
+        "{} is now a fork too, so a plain install no longer gets it; `fork: false` there keeps it plain.\n",
+        entry);
   const auto commands = install_commands(report, options.url);
   if (commands.empty()) return fmt::print("Nothing was added.\n");
   fmt::print("\n`wheelyard build` builds them, and `wheelyard serve` serves them.\n");

@@ -57,9 +57,11 @@ Json toolchain_resource(const ToolchainPackage& package) {
 // A statement goes wherever its wheel goes, public sites included.
 Json without_secrets(Json spec) {
   static const RE2 secret("(?i)token|secret|passw|credential|(^|_)key($|_)");
-  if (!spec.contains("env")) return spec;
-  for (const auto& variable : spec["env"].items()) {
-    if (RE2::PartialMatch(variable.key(), secret)) variable.value() = "(withheld)";
+  for (const char* key : {"env", "config_settings"}) {
+    if (!spec.contains(key)) continue;
+    for (const auto& variable : spec[key].items()) {
+      if (RE2::PartialMatch(variable.key(), secret)) variable.value() = "(withheld)";
+    }
   }
   return spec;
 }

@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/error.hpp"
+#include "base/url.hpp"
 #include "core/documents/gpu_report.hpp"
 
 namespace wheelyard {
@@ -101,6 +102,18 @@ Json attempt_view(const Attempt& attempt) {
           {"shortcuts", attempt.shortcuts}};
 }
 
+namespace {
+
+// A folder's place on the yard's machine is nobody else's business.
+std::string source_view(const Source& source) {
+  const bool is_local = source.location.starts_with('/') || source.location.starts_with("file:");
+  return source.kind == Source::Kind::index || is_local
+             ? ""
+             : without_credentials(PackageSpec{.source = source}.str());
+}
+
+}  // namespace
+
 Json cell_view(const CellStatus& status) {
   const auto& [cell, spec, cell_wheel] = std::tie(status.cell, status.spec, status.cell_wheel);
   Json view = {{"id", cell.str()},
@@ -120,6 +133,7 @@ Json cell_view(const CellStatus& status) {
                {"attempt", status.attempt ? attempt_view(*status.attempt) : Json()},
                {"queue_position", status.queue_position > 0 ? Json(status.queue_position) : Json()},
                {"reason", text_view(status.reason)},
+               {"source", text_view(spec ? source_view(spec->settings->source) : "")},
                {"gpus", spec ? spellings(spec->gpus) : Strings()},
                {"cut_gpus", spec ? spellings(spec->cut_gpus) : Strings()},
                {"gpu_runs", gpu_runs_view(cell_wheel ? cell_wheel->gpu_runs : std::vector<GpuRun>())},

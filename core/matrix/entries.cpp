@@ -69,6 +69,10 @@ Package Matrix::entry_of(const PackageSpec& spec, const Path& folder) const {
   return package;
 }
 
+bool is_known_on_index(const PackageName& package) {
+  return Matrix().has_index_recipe(package);
+}
+
 Path matrix_folder(const Path& file) {
   return std::filesystem::absolute(file).lexically_normal().parent_path();
 }

@@ -63,6 +63,9 @@ struct Matrix {
   Package entry_of(const PackageSpec& spec, const Path& folder = {}) const;
 };
 
+// Whether a shipped recipe builds it from the package index. An operator's may be for a private package.
+bool is_known_on_index(const PackageName& package);
+
 // Where the relative paths of a matrix file start.
 Path matrix_folder(const Path& file);
 

@@ -30,7 +30,7 @@ std::string take_description(Package& package, const Pins& pins) {
 }
 
 // Whether people who ask for this name might mean another package.
-bool is_fork(const Package& package, const Matrix& matrix, const Namesakes& namesakes) {
+bool is_fork(const Package& package, const Namesakes& namesakes) {
   if (package.is_fork) return *package.is_fork;
   const Source& source = package.settings.source;
   const auto is_rival = [&](const Package* other) {
@@ -40,7 +40,7 @@ bool is_fork(const Package& package, const Matrix& matrix, const Namesakes& name
     return package.asks_backend && repository_name(other->settings.source) != repository_name(source);
   };
   return std::ranges::any_of(namesakes.at(package.name), is_rival) ||
-         (package.asks_backend && source.kind != Source::Kind::path && matrix.has_index_recipe(package.name));
+         (package.asks_backend && source.kind != Source::Kind::path && is_known_on_index(package.name));
 }
 
 Namesakes namesakes_of(const Matrix& matrix) {
@@ -53,7 +53,7 @@ void label_forks(Matrix& matrix) {
   const Namesakes namesakes = namesakes_of(matrix);
   std::vector<Package*> forks;
   for (Package& package : matrix.packages) {
-    if (package.has_source() && is_fork(package, matrix, namesakes)) forks.push_back(&package);
+    if (package.has_source() && is_fork(package, namesakes)) forks.push_back(&package);
   }
   for (Package* fork : forks)
     fork->versions = {Version::parse(fork->versions[0].str() + "+" + fork->label).value()};

@@ -12,9 +12,14 @@ bool Plan::allows(const PackageName& package) const {
   const bool has_recipe = allow.recipes && matrix_->has_index_recipe(package);
   if (!has_recipe && !allow.matches(package)) return false;
   const auto named = listed_.find(package);
-  if (named == listed_.end() || open_.contains(package)) return true;
+  if (open_.contains(package)) return true;
+  if (named == listed_.end()) {
+    return std::ranges::none_of(unplanned_, [&](const UnplannedSource& entry) {
+      return entry.package.name == package && !entry.package.is_requested;
+    });
+  }
   // On the package index, the name of the matrix's own source may be anybody's.
-  const bool is_public = has_recipe || std::ranges::count(allow.names, package.str()) > 0;
+  const bool is_public = is_known_on_index(package) || std::ranges::count(allow.names, package.str()) > 0;
   return std::ranges::all_of(named->second, [&](const auto& listed) {
     return listed.second->is_requested || (is_public && !listed.first.local().empty());
   });
@@ -25,13 +30,8 @@ bool Plan::takes_any_version(const PackageName& package) const {
 }
 
 std::vector<Version> Plan::forks_of(const PackageName& package) const {
-  std::vector<Version> forks;
-  const auto named = listed_.find(package);
-  if (named == listed_.end()) return forks;
-  for (const auto& [version, entry] : named->second) {
-    if (!version.local().empty() && !entry->is_requested) forks.push_back(version);
-  }
-  return forks;
+  const auto found = forks_.find(package);
+  return found == forks_.end() ? std::vector<Version>() : found->second;
 }
 
 const Package* Plan::package_of(const PackageName& package, const Version& version) const {

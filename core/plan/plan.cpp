@@ -97,6 +97,8 @@ void Plan::index_packages() {
   for (const Package& package : matrix_->packages) {
     auto& versions = listed_[package.name];
     for (const Version& version : package.versions) versions.emplace(version, &package);
+    if (package.has_source() && !package.is_requested && !package.versions[0].local().empty())
+      forks_[package.name].push_back(package.versions[0]);
     if (package.has_source()) continue;
     const Package*& open = open_.emplace(package.name, &package).first->second;
     if (openness(package) > openness(*open)) open = &package;

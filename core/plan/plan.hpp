@@ -83,6 +83,7 @@ class Plan {
   std::vector<UnplannedSource> unplanned_;
   std::map<PackageName, std::map<Version, const Package*>> listed_;  // the entry that lists a version
   std::map<PackageName, const Package*> open_;                       // the entry for any other version
+  std::map<PackageName, std::vector<Version>> forks_;
   std::vector<Spec> specs_;
   std::vector<Pruned> pruned_;
 };

@@ -69,6 +69,10 @@ std::string Spec::canonical() const {
     if (std::ranges::count(kCheckKeys, name) + std::ranges::count(kPlanningKeys, name) == 0)
       json["recipe"][name] = digest;
   }
+  if (recipe->own_keys.contains("config_settings")) {
+    for (const auto& [name, values] : recipe->config_settings)
+      json["config_settings"][name] = without_credentials(join(values, " "));
+  }
   if (!default_gpus && !gpus.empty()) json["gpus"] = spellings(gpus);
   return dump(json);
 }

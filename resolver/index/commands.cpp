@@ -24,8 +24,12 @@ std::string trust_option(std::string_view url) {
   return loopback ? "" : " --trusted-host " + shell_word(authority);
 }
 
-std::string channel_of(const Cell& cell) {
-  return "whl/torch-" + ChannelName::of(cell).str();
+// A fork's dependencies are in its flavour's channel.
+std::set<std::string> pages_of(const std::vector<Cell>& cells) {
+  std::set<std::string> pages;
+  for (const Cell& cell : cells)
+    pages.insert({"whl/torch-" + ChannelName::of(cell).str(), "whl/torch-" + cell.flavour.str()});
+  return pages;
 }
 
 std::string find_links(Installer installer, std::string_view url, const Strings& packages,
@@ -47,22 +51,20 @@ std::string install_command(Installer installer, std::string_view url, const Cel
 std::string install_command(Installer installer, std::string_view url, const std::vector<Cell>& cells,
                             const Strings& others) {
   Strings packages, words;
-  std::set<std::string> pages;
   for (const Cell& cell : cells) {
     packages.push_back(cell.package.str());
     words.push_back(shell_word(cell.package.str() + "==" + cell.version.str()));
-    // A fork's dependencies are in its flavour's channel.
-    pages.insert({channel_of(cell), "whl/torch-" + cell.flavour.str()});
   }
   for (const std::string& other : others) words.push_back(shell_word(other));
-  return find_links(installer, url, packages, pages) + " " + join(words, " ");
+  return find_links(installer, url, packages, pages_of(cells)) + " " + join(words, " ");
 }
 
 std::string requirements_lines(std::string_view url, const Cell& cell) {
-  const std::string trust = trust_option(url);
-  return fmt::format("--find-links {0}/whl/torch-{1}/\n{2}--only-binary {3}\n{3}=={4}",
-                     without_final_slash(url), ChannelName::of(cell).str(),
-                     trust.empty() ? "" : trust.substr(1) + "\n", cell.package.str(), cell.version.str());
+  std::string lines;
+  for (const std::string& page : pages_of({cell}))
+    lines += fmt::format("--find-links {}/{}/\n", without_final_slash(url), page);
+  if (const std::string trust = trust_option(url); !trust.empty()) lines += trust.substr(1) + "\n";
+  return fmt::format("{0}--only-binary {1}\n{1}=={2}", lines, cell.package.str(), cell.version.str());
 }
 
 std::string pyproject_tables(std::string_view url, const Cell& cell) {

@@ -53,7 +53,7 @@ std::optional<Source> parse_repository(std::string_view text) {
   const Source source = parse_package_spec(text, {}).source;
   if (is_plain_git_url(source)) return source;
   throw InputError("`source` is not a plain git URL",
-                   "give an https or ssh URL with a path, and without credentials, escapes or `..`");
+                   "give a URL with a scheme and a path, and without credentials, escapes or `..`");
 }
 
 }  // namespace

@@ -31,7 +31,8 @@ Response post_request(const Request& request, Context& context) {
   if (const auto* status = std::get_if<CellStatus>(&answer)) return cell_response(context.yard, *status);
 
   const auto& refusal = std::get<Refusal>(answer);
-  context.demand.count_miss(query.str(), refusal.reason);
+  const bool is_being_read = query.source && refusal.kind == Refusal::Kind::busy;
+  if (!is_being_read) context.demand.count_miss(query.str(), refusal.reason);
   return refusal_response(request, refusal);
 }
 

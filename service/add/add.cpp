@@ -156,7 +156,14 @@ AddReport add_packages(const AddRequest& request, SourceReader& reader) {
     save_pins(yard, found);
     replace_matrix(file, before, draft.text);
   }
-  return {candidates, draft.plan(), is_first && draft.text != before};
+  AddReport report{candidates, draft.plan(), is_first && draft.text != before};
+  for (const Package& package : plan.matrix().packages) {
+    if (!package.has_source() || !package.versions[0].local().empty()) continue;
+    const Package* now = report.plan.package_of(package.name, package.versions[0]);
+    if (now == nullptr || now->position != package.position)
+      report.new_forks.push_back(package.name.str() + " at " + package.where);
+  }
+  return report;
 }
 
 }  // namespace wheelyard

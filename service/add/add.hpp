@@ -19,6 +19,7 @@ struct AddReport {
   std::vector<AddCandidate> candidates;  // none is open
   Plan plan;                             // of the matrix as it now is
   bool began_matrix = false;
+  Strings new_forks;  // where the entries are that were plain packages until now
 
   // Those of a candidate that was added or is present.
   std::vector<Cell> cells_of(const AddCandidate& candidate) const;

@@ -128,8 +128,9 @@ void ask_index(AddCandidate& candidate, const Plan& plan) {
   candidate.description.name = name;
   // A package with a recipe may have a wheel that compiles when it runs.
   if (!candidate.where.empty() && !pythons.empty() && !plan.matrix().has_index_recipe(name)) {
-    const auto wheel = range.newest_of(wheel_releases(name, pythons.back(), {}));
-    const auto release = wheel && range.exact() ? std::nullopt : range.newest_of(source_releases(name, {}));
+    const Releases releases = list_releases(name, pythons.back(), {});
+    const auto wheel = range.newest_of(releases.wheels);
+    const auto release = range.newest_of(releases.sources);
     if (wheel && wheel >= release)
       return candidate.settle(Result::installed, "the package index has a wheel of it");
     if (!release)

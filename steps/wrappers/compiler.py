@@ -7,6 +7,7 @@ import re
 import shlex
 import subprocess
 import sys
+from pathlib import Path
 
 import call
 import flags
@@ -44,7 +45,9 @@ def with_flags_of_variables(arguments: list[str]) -> list[str]:
 
 def seeing_gpus(tool: str, arguments: list[str]) -> list[str]:
     """Lets a program that asks CUDA's runtime see the cell's GPUs, as CMake's does for `native`."""
-    runtime = list(filter(RUNTIME.search, arguments))
+    lists = (Path(word[1:]) for word in arguments if word.startswith("@"))  # as CMake's Makefiles give them
+    listed = [word for file in lists if file.is_file() for word in shlex.split(file.read_text())]
+    runtime = list(filter(RUNTIME.search, [*arguments, *listed]))
     if not (tool == "nvcc" or runtime) or not os.path.exists(places.RUNTIME_ANSWERS):
         return arguments
     wrapping = ",".join(f"--wrap={name}" for name in ANSWERED)

@@ -27,6 +27,14 @@ std::vector<Addition> select_additions(Database& database, const std::string& re
   return additions;
 }
 
+Addition with_request(Addition addition, Addition::State state, const std::string& wanted) {
+  constexpr size_t kMostWanted = 8;
+  if (addition.state < Addition::State::approved) addition.state = state;
+  if (addition.wanted.size() < kMostWanted && std::ranges::count(addition.wanted, wanted) == 0)
+    addition.wanted.push_back(wanted);
+  return addition;
+}
+
 }  // namespace
 
 std::string to_string(Addition::State state) {
@@ -35,15 +43,18 @@ std::string to_string(Addition::State state) {
 
 Addition::State record_addition(Yard& yard, const std::string& spec, Addition::State state,
                                 const std::string& wanted) {
-  constexpr size_t kMostWanted = 8;
   Database& database = yard.database();
-  Transaction transaction(database);
-  const std::vector<Addition> known = select_additions(database, "WHERE spec = ?", spec);
-  Addition addition = known.empty() ? Addition() : known.front();
-  if (addition.state < Addition::State::approved) addition.state = state;
-  if (addition.wanted.size() < kMostWanted && std::ranges::count(addition.wanted, wanted) == 0)
-    addition.wanted.push_back(wanted);
+  const auto read = [&] { return select_additions(database, "WHERE spec = ?", spec); };
+  // Each write empties the server's cache of answers.
+  for (const Addition& last : read()) {
+    const Addition next = with_request(last, state, wanted);
+    if (next.state == last.state && next.wanted == last.wanted && now() < last.last_asked + 60)
+      return last.state;
+  }
 
+  Transaction transaction(database);
+  const std::vector<Addition> known = read();
+  const Addition addition = with_request(known.empty() ? Addition() : known.front(), state, wanted);
   database.run(
       "INSERT INTO additions (spec, state, wanted, count, last_asked) VALUES (?1, ?2, ?3, 1, ?4) "
       "ON CONFLICT DO UPDATE SET state = ?2, wanted = ?3, count = count + 1, last_asked = ?4",

@@ -32,7 +32,8 @@ std::string to_string(Addition::State state);
 // Anybody can add to those that wait or are allowed. Beyond this many of a kind, the least wanted go.
 constexpr int kMostAdditions = 200;
 
-// Counts one request. `state` replaces any but an admin's decision. Returns the state that it then has.
+// Counts one request, unless it repeats one of the last minute. `state` replaces any but an admin's decision.
+// Returns the state that it then has.
 Addition::State record_addition(Yard& yard, const std::string& spec, Addition::State state,
                                 const std::string& wanted);
 

@@ -7,6 +7,7 @@
 #include "builder/attempt/journal.hpp"
 #include "builder/attempt/pipeline.hpp"
 #include "builder/attempt/requirements.hpp"
+#include "builder/attempt/side_work.hpp"
 #include "builder/attempt/verify.hpp"
 #include "builder/attempt/workarounds.hpp"
 #include "builder/sandbox/docker_stream.hpp"
@@ -162,7 +163,12 @@ TEST(Verify, RunsTheGpuTestOnlyOnAGpuThatTheWheelHasCodeFor) {
   const std::string name = "demo-1.0-cp312-cp312-manylinux_2_28_" + to_string(cell.arch) + ".whl";
   const WheelContents contents{.name = *WheelName::parse(name), .binaries = {binary}};
   write_file(folder / "wheel" / name, "");
-  const auto verify = [&] { return verify_wheel(context, request, folder / "wheel" / name, contents); };
+  const BuildRequest needs{request.inputs};
+  SideHost host({});
+  Dependencies dependencies(needs, context, host);
+  const auto verify = [&] {
+    return verify_wheel(context, dependencies, request, folder / "wheel" / name, contents);
+  };
 
   EXPECT_EQ(verify().evidence(), Evidence::loaded);
   EXPECT_EQ(verify().checks.back(),
@@ -198,7 +204,7 @@ TEST(Build, GivesAResultForAFaultAndForWhatThisMachineCannotBuild) {
   EXPECT_EQ(host.stages, Strings{"verify"});
   EXPECT_FALSE(faulted.wheel || faulted.rejected);
 
-  request.inputs.toolkit = std::make_shared<CudaRelease>(CudaRelease{.cuda = {11, 8}, .has_toolkit = false});
+  request.inputs.cell.arch = host_arch() == Arch::x86_64 ? Arch::aarch64 : Arch::x86_64;
   const AttemptReport blocked = build(request, site, host).report;
   EXPECT_EQ(blocked.outcome, Outcome::blocked);
   EXPECT_FALSE(blocked.may_pass);

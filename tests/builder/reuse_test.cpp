@@ -18,6 +18,13 @@ bool serves(std::string_view donor, std::string_view wanted, TorchUse use, bool 
   return reason_to_reuse(spec_of(wanted, "cp312", settings), spec_of(donor).cell, use).has_value();
 }
 
+TEST(Reuse, NeedsEachRequirementThatTheSourceDeclaresForThisCell) {
+  const Strings of_wheel{"NumPy (<2)", "torch==2.5.*", "own==1.0", "six; extra == 'old'"};
+  EXPECT_FALSE(lacking_requirement({"numpy<2", "torch", "own @ git+https://example.org/own"}, of_wheel));
+  for (const std::string text : {"numpy", "six", "numpy[all]<2", "einops"})
+    EXPECT_EQ(lacking_requirement({"numpy<2", text}, of_wheel), text);
+}
+
 TEST(Reuse, ReadsWhatAWheelNeedsOfTorch) {
   const auto use = [](Strings needed, Strings imports) {
     return torch_use({.binaries = {{}, {.needed = std::move(needed), .imports = std::move(imports)}}});

@@ -107,6 +107,13 @@ TEST(OwnRecipes, GoOverTheShippedOnesAndIntoTheKey) {
         .specs()
         .at(0);
   };
+  write_file(folder / "private.yaml", "a: {imports: x}");
+  const Plan with_recipe =
+      plan_of("allow: recipes\nrecipes: private.yaml\npackages: 'git+https://example.org/a'", "a", {},
+              folder / "m.yaml");
+  EXPECT_EQ(versions(with_recipe), Strings{"1.0"});
+  EXPECT_FALSE(with_recipe.allows(PackageName::parse("a").value()));
+
   const BuildKey plain = spec("").key();
   const Spec own = spec("env: {A: b}, imports: [x]", "imports: [y], config_settings: {k: v}");
   EXPECT_EQ(own.recipe->env, (Environment{{"A", "b"}, {"CAUSAL_CONV1D_FORCE_BUILD", "TRUE"}}));

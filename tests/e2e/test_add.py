@@ -15,7 +15,11 @@ from support.cuda_packages import has_note, kernel, module, write_project
 from support.patience import wait_for
 from support.projects import MATRIX, begin_matrix, repository, source_release
 
-OFFLINE = "import socket\nassert socket.if_nameindex() == [(1, 'lo')] or 'PIP_EXTRA_INDEX_URL' in __import__('os').environ"
+# In the yard's sandbox, which has its source in /work, nothing must answer.
+OFFLINE = """
+import os, socket
+assert not os.getcwd().startswith("/work/src") or socket.socket().connect_ex(("127.0.0.1", {port})) != 0
+"""
 
 
 def environment(folder):
@@ -53,9 +57,9 @@ def test_init_describes_this_machine_and_overwrites_nothing(wheelyard, tmp_path)
 
 
 def test_a_splatting_project_takes_add_build_and_one_install(builder, extra_index, tmp_path):
-    """Its file has two git lines, a submodule, a fork, a source release and an extension that needs another."""
+    """It has two git lines, a submodule, a fork, a source release and an extension that needs another."""
     begin_matrix(builder)
-    extra_index.add(source_release("yard_ply", "0.9", OFFLINE))
+    extra_index.add(source_release("yard_ply", "0.9", OFFLINE.format(port=extra_index.server_port)))
     extra_index.add(source_release("yard_ply", "2.0"))
     upstream = repository(tmp_path / "upstream/raster", "raster", answer="1")
     builder.run("add", upstream)
@@ -87,7 +91,8 @@ def test_a_splatting_project_takes_add_build_and_one_install(builder, extra_inde
     )
     write_package(tmp_path / "project/submodules/knn", "knn")
     (tmp_path / "project/requirements.txt").write_text(
-        f"--extra-index-url {extra_index.url}/simple/\ntorch==2.6.0\nsix  # has a wheel\nyard-ply<1\npywin32; sys_platform == 'win32'\n"
+        f"--extra-index-url {extra_index.url}/simple/\ntorch==2.6.0\nsix  # has a wheel\nyard-ply<1\n"
+        "pywin32; sys_platform == 'win32'\n"
         f"git+file://{fused}@{git(fused, 'rev-parse', '--short', 'HEAD')}\n-e git+file://{fork}@main#egg=raster\nsubmodules/knn\n"
     )
 
@@ -100,6 +105,7 @@ def test_a_splatting_project_takes_add_build_and_one_install(builder, extra_inde
     assert "# `add` fills this" in (tmp_path / "matrix.yaml").read_text()
 
     builder.run("build")
+    assert len(list(tmp_path.glob("yard/cache/objects/raster+*"))) == 2
     assert has_note(cells(builder)["fused"], "needs raster 1.0+ours.")
     assert not {"raster", "fused", "knn"} & set(extra_index.asked)
     wait_for(lambda: server.get("/whl/torch-2.6.0+cu124/simple/raster/").status == 404)
@@ -107,12 +113,8 @@ def test_a_splatting_project_takes_add_build_and_one_install(builder, extra_inde
 
     run = environment(tmp_path / "researcher")
     run(added["install"]["2.6.0+cu124"])
-    assert (
-        run(
-            "python -c 'import fused, knn, raster, six, yard_ply; print(fused.answer, raster.answer, yard_ply.VERSION)'"
-        )
-        == "2 2 0.9\n"
-    )
+    code = "import fused, knn, raster, six, yard_ply; print(fused.answer, raster.answer, yard_ply.VERSION)"
+    assert run(f"python -c '{code}'") == "2 2 0.9\n"
     (other,) = (cell["id"] for cell in builder.json("status")["cells"] if "+upstream." in cell["id"])
     run(server.json("/api/v1/install?cell=" + urllib.parse.quote(other))["commands"]["pip"])
     assert run("python -c 'import raster; print(raster.answer)'") == "1\n"

@@ -179,11 +179,11 @@ def test_an_older_setuptools_and_fewer_jobs_are_tried(builder):
 def test_what_cannot_be_built_here_is_blocked_with_the_reason(builder):
     write_package(builder.folder / "demo", "demo")
     builder.write_matrix(matrix(plain("demo", "axes: {cuda: [11.8, 12.6], arch: [x86_64, aarch64]}")))
-    builder.run("build", "demo/*/cu118", "demo/*/*/*/aarch64", status=1)
+    assert "no compiler for CUDA 11.8" in builder.run("plan").stdout
+    builder.run("build", "demo/*/*/*/aarch64", status=1)
     reasons = [cell["reason"] for cell in builder.json("status")["cells"] if cell["work_state"] == "blocked"]
-    assert len(reasons) == 2
-    assert "no compiler for CUDA 11.8" in reasons[0]
-    assert "cannot cross-compile for aarch64 with CUDA 12.6" in reasons[1]
+    assert len(reasons) == 1
+    assert "cannot cross-compile for aarch64 with CUDA 12.6" in reasons[0]
 
 
 def test_without_docker_the_remedy_is_named(wheelyard):

@@ -3,6 +3,7 @@
 import pytest
 
 from support.builds import REPOSITORY, cells, matrix
+from support.cuda_packages import has_note
 
 pytestmark = [pytest.mark.docker, pytest.mark.full]
 
@@ -26,6 +27,17 @@ def build(builder, name, check, settings="", arch="aarch64"):
 @pytest.mark.parametrize("arch", ["aarch64", "x86_64"])
 def test_cublas_cusparse_and_separable_compilation(builder, arch):
     assert " -dlink " in build(builder, "many-backends", ALL_ANSWER, FOR_CUDA, arch)
+
+
+def test_add_and_an_arch_axis_are_all_that_it_takes(builder):
+    builder.write_matrix(
+        "axes: {torch: [2.11], python: [3.12], arch: [aarch64]}\ngpus: [9.0]\npackages: []\n"
+    )
+    builder.run("add", REPOSITORY / "tests/packages/many-backends")
+    builder.run("build")
+    cell = cells(builder)["many-backends"]
+    assert cell["wheel"]["filename"].endswith("manylinux_2_28_aarch64.whl")
+    assert cell["wheel"]["gpus"] == ["9.0"] and has_note(cell, "-DCOMPUTE_BACKEND=cuda")
 
 
 def test_a_build_without_torch_links_against_stubs(builder):

@@ -1,10 +1,12 @@
 """Cells that need other cells, and dependencies that have only a source release."""
 
+import re
+
 import pytest
 
 from support import stand_ins
 from support.builds import cells, matrix, plain, write_package
-from support.cuda_packages import has_note, requirements, unpack
+from support.cuda_packages import has_note, unpack
 from support.projects import begin_matrix, repository, source_release
 
 
@@ -51,7 +53,8 @@ def test_a_requirement_by_url_becomes_the_yards_wheel(builder, tmp_path):
     added = builder.json("add", repository(tmp_path / "yapp", "yapp", [f"ydep @ {url}"]))["packages"]
     assert [line["reason"] for line in added] == [None, "yapp needs it"]
     builder.run("build")
-    assert requirements(unpack(builder, cells(builder)["yapp"])) == ["ydep==1.0"]
+    (metadata,) = unpack(builder, cells(builder)["yapp"]).glob("*/METADATA")
+    assert re.findall("Requires-Dist: (.*)", metadata.read_text()) == ["ydep==1.0"]
 
 
 @pytest.mark.full

@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.builds import REPOSITORY, cells, commit_all, git, matrix, plain, write_package
+from support.builds import cells, commit_all, git, matrix, plain, write_package
 from support.cuda_packages import (
     answers,
     build,
@@ -52,16 +52,6 @@ def test_a_switch_that_only_links_cuda_is_named_and_makes_nothing_green(builder)
     modules = {"_m": module(kernel("fill", folder="third_party"))}
     write_project(builder.folder / "demo", modules, in_setup=switch)
     assert "DEMO_CUDA=1 gave it no kernels" in why_red(build(builder, status=1))
-
-
-@pytest.mark.full
-def test_a_cmake_choice_of_backend_is_found(builder):
-    builder.write_matrix(
-        matrix(f"name: many-backends, source: {{path: '{REPOSITORY}/tests/packages/many-backends'}}")
-    )
-    builder.run("build")
-    cell = cells(builder)["many-backends"]
-    assert cell["wheel"]["gpus"] == ["9.0"] and has_note(cell, "-DCOMPUTE_BACKEND=cuda")
 
 
 CALLS_CMAKE = """

@@ -8,7 +8,16 @@ from pathlib import Path
 import pytest
 
 from support.builds import TOOLCHAINS, matrix, plain
-from support.cuda_packages import has_note, module, recorded, unpack, was_compiled, with_torch, write_project
+from support.cuda_packages import (
+    has_note,
+    module,
+    recorded,
+    requirements,
+    unpack,
+    was_compiled,
+    with_torch,
+    write_project,
+)
 from support.environments import UV
 
 pytestmark = pytest.mark.docker
@@ -103,6 +112,14 @@ def test_a_later_python_reuses_an_abi3_wheel_and_imports_it(builder):
     assert has_note(later, REUSED) and later["evidence"] == "imported"
     server = builder.serve("--no-build")
     assert_installers_choose(builder, server, later, "from demo import _m; print(_m.answer)", "12")
+
+
+@pytest.mark.full
+def test_an_abi3_wheel_is_not_reused_by_a_python_that_has_other_requirements(builder):
+    chooses = "settings['install_requires'] = ['six'] * (sys.version_info >= (3, 13))"
+    write_project(builder.folder / "demo", {"_m": module(**LIMITED)}, options=ABI3, in_setup=chooses)
+    first, later = build_all(builder, python="3.12, 3.13")
+    assert (requirements(unpack(builder, first)), requirements(unpack(builder, later))) == (set(), {"six"})
 
 
 @pytest.mark.full

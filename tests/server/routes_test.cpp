@@ -173,10 +173,11 @@ TEST_F(Routes, AnAnswerIsRepeatedOnlyUntilTheYardOrThePlanChanges) {
 
 TEST_F(Routes, ARepeatedMissIsCountedAndOneThatASchedulerWouldBuildIsNotRepeated) {
   const Request refused = Request::from_target("GET", replace_all(kGuessPath, "demo", "other"));
+  get(refused.path);  // it is noted for an admin, which changes the yard
   get(refused.path);
   ASSERT_TRUE(context->response_cache->recall(refused));
   context->demand.flush();
-  EXPECT_EQ(list_misses(yard).at(0).count, 2);
+  EXPECT_EQ(list_misses(yard).at(0).count, 3);
   scheduler.unlock();
   EXPECT_TRUE(contains(get(kGuessPath).text(), "serves only"));
   EXPECT_FALSE(context->response_cache->recall(Request::from_target("GET", kGuessPath)));

@@ -34,7 +34,7 @@ struct UseCases : testing::Test {
 
 TEST_F(UseCases, AreAuditedOnlyWhenTheyChangeSomething) {
   EXPECT_EQ(cancel_cell(yard, snapshot(), cell, "me")->kind, Refusal::Kind::conflict);
-  EXPECT_EQ(retry_cell(yard, snapshot(), demo_cell("3"), "me")->kind, Refusal::Kind::unavailable);
+  EXPECT_EQ(retry_cell(yard, snapshot(), demo_cell("3"), "me")->kind, Refusal::Kind::unlisted);
   EXPECT_FALSE(retry_cell(yard, snapshot(), cell, "me"));
   EXPECT_TRUE(retry_cell(yard, snapshot(), cell, "me"));
   EXPECT_FALSE(move_cell_up(yard, snapshot(), cell, "me"));

@@ -46,7 +46,8 @@ def read_back(wheelyard):
         ),
     }
     server = wheelyard.serve("--no-build")
-    answers |= {name: server.json(f"/api/v1/{name}")[name] for name in ("wheels", "attempts", "misses")}
+    for name in ("wheels", "attempts", "misses", "additions"):
+        answers[name] = server.json(f"/api/v1/{name}")[name]
     cells = [cell["id"] for cell in answers["cells"]]
     answers["checks"] = {cell: server.json(f"/api/v1/cells/{cell}")["checks"] for cell in cells}
     paths = [f"/api/v1/attempts/{attempt['id']}/log.txt" for attempt in answers["attempts"]]

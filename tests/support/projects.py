@@ -28,7 +28,8 @@ def repository(folder, name, needs=(), **options):
 
 def source_release(name, version, before_setup=""):
     """Of a package that is plain Python. Returns its file name and its bytes."""
-    setup = f"{before_setup}\nfrom setuptools import setup\nsetup(name='{name}', version='{version}', py_modules=['{name}'])"
+    setup = f"{before_setup}\nfrom setuptools import setup\n"
+    setup += f"setup(name='{name}', version='{version}', py_modules=['{name}'])"
     buffer = io.BytesIO()
     with tarfile.open(fileobj=buffer, mode="w:gz") as archive:
         for path, text in {"setup.py": setup, f"{name}.py": f"VERSION = '{version}'"}.items():

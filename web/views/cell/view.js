@@ -124,6 +124,7 @@ export function cellDialog(dialog) {
       standing(id, advice),
       cell && [shellSection(cell), gpuFailureBox(cell), notesBox(cell)],
       advice.commands && section("Install", null, commands(advice), forkNote(cell)),
+      cell?.source && section("Source", null, h("p.mono", cell.source)),
       cell?.wheel && [wheelSection(cell), gpuSection(cell)],
       checksSection(detail?.checks),
       yankedSection(wheels.filter((wheel) => wheel.yanked)),
