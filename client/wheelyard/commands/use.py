@@ -1,7 +1,8 @@
-"""`use URL`, `use --off` and `url`."""
+"""`use URL`, `use URL --project`, `use --off` and `url`."""
 
 from __future__ import annotations
 
+import argparse
 import json
 import sys
 
@@ -10,6 +11,22 @@ from ..login import Login, find_login
 from ..messages import Stop, Unreachable
 from ..target import installed_target
 from ..yard import Yard, parse_yard_url
+
+
+def add_project_options(command: argparse.ArgumentParser) -> None:
+    command.add_argument(
+        "--project",
+        action="store_true",
+        help="set up the uv, Poetry or PDM project in this folder, instead of this environment's pip",
+    )
+    command.add_argument(
+        "--tool", choices=("uv", "poetry", "pdm"), help="with --project; default: as the project's files show"
+    )
+
+
+def use_project(given: argparse.Namespace) -> int:
+    """For `use` with `given.project` or `given.tool` set. Reads `given.url` and `given.off` too."""
+    raise Stop("--project is not ready yet.")
 
 
 def use(address: str) -> int:
