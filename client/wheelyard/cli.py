@@ -27,10 +27,16 @@ def _parser() -> argparse.ArgumentParser:
     installer.add_argument("--installer", choices=("pip", "uv"), help="default: pip if it is here, else uv")
 
     command = commands.add_parser("use", help="make plain `pip install` take a yard's wheels")
-    either = command.add_mutually_exclusive_group(required=True)
+    either = command.add_mutually_exclusive_group()
     either.add_argument("url", nargs="?", metavar="URL", help="the yard's address")
     either.add_argument("--off", action="store_true", help="stop using it")
-    command.set_defaults(run=lambda given: use.use_off() if given.off else use.use(given.url))
+    command.add_argument(
+        "--project",
+        action="store_true",
+        help="write the settings of the uv, Poetry or PDM project in this folder; without URL, refresh them",
+    )
+    use.add_project_options(command)
+    command.set_defaults(run=_use)
 
     command = commands.add_parser(
         "install", parents=[installer], help="wait for missing builds, then install"
@@ -89,6 +95,16 @@ def _device(text: str) -> int:
     if not text.isdecimal():
         raise argparse.ArgumentTypeError(f"{text!r} is not a GPU's number, such as 0")
     return int(text)
+
+
+def _use(given: argparse.Namespace) -> int:
+    if given.project:
+        return use.use_project(given)
+    if given.off:
+        return use.use_off()
+    if given.url is None:
+        raise BadInput("`use` needs the yard's address, or else --off or --project.")
+    return use.use(given.url)
 
 
 def _test(given: argparse.Namespace) -> int:
