@@ -30,11 +30,6 @@ def _parser() -> argparse.ArgumentParser:
     either = command.add_mutually_exclusive_group()
     either.add_argument("url", nargs="?", metavar="URL", help="the yard's address")
     either.add_argument("--off", action="store_true", help="stop using it")
-    command.add_argument(
-        "--project",
-        action="store_true",
-        help="write the settings of the uv, Poetry or PDM project in this folder; without URL, refresh them",
-    )
     use.add_project_options(command)
     command.set_defaults(run=_use)
 
@@ -98,7 +93,7 @@ def _device(text: str) -> int:
 
 
 def _use(given: argparse.Namespace) -> int:
-    if given.project:
+    if given.project or given.tool:
         return use.use_project(given)
     if given.off:
         return use.use_off()
