@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import json
 import sys
 
 from .. import settings
@@ -22,11 +21,15 @@ def add_project_options(command: argparse.ArgumentParser) -> None:
     command.add_argument(
         "--tool", choices=("uv", "poetry", "pdm"), help="with --project; default: as the project's files show"
     )
+    command.add_argument(
+        "--torch", metavar="BUILD", help="with --project, such as 2.6.0+cu124; default: the one in the lock"
+    )
 
 
 def use_project(given: argparse.Namespace) -> int:
-    """For `use` with `given.project` or `given.tool` set. Reads `given.url` and `given.off` too."""
-    raise Stop("--project is not ready yet.")
+    from ..project import command  # no other command pays for these imports
+
+    return command.take_out(given.tool) if given.off else command.set_up(given.url, given.tool, given.torch)
 
 
 def use(address: str) -> int:
@@ -39,37 +42,11 @@ def use(address: str) -> int:
     settings.switch_on(yard.url, login, packages)
     print(f"pip in {sys.prefix} now takes these from {yard.url}: {', '.join(packages) or 'nothing yet'}.")
     try:
-        target = installed_target()
+        print(f"Its torch is {installed_target().flavour}, and pip will follow when that changes.")
     except Stop as error:
-        print(f"But {error}\nThen run this command again for uv's settings.")
-        return 0
-    print(f"Its torch is {target.flavour}, and pip will follow when that changes.\n")
-    print(_uv_settings(yard.index(target), packages))
-    if yard.login:
-        print(
-            f"Run by itself, uv takes the token from ~/.netrc: machine {yard.host} login token password TOKEN"
-        )
+        print(f"For now, {error}")
+    print(f"For a uv, Poetry or PDM project, run this in its folder: python -m wheelyard use {url} --project")
     return 0
-
-
-def _uv_settings(index: str, packages: list[str]) -> str:
-    url, names = json.dumps(index), json.dumps(packages)
-    return f"""\
-uv needs a setting, which names this torch. For `uv pip`, in uv.toml:
-
-    [[index]]
-    url = {url}
-    [pip]
-    only-binary = {names}
-
-For a project, in pyproject.toml:
-
-    [tool.uv]
-    no-build-package = {names}
-    [[tool.uv.index]]
-    url = {url}
-
-uv does not wait for builds; `python -m wheelyard install PACKAGE` does."""
 
 
 def use_off() -> int:

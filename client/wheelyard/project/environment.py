@@ -1,0 +1,49 @@
+"""The environment of a project, which is seldom the one that this command runs in."""
+
+from __future__ import annotations
+
+import json
+import shutil
+from collections.abc import Callable
+from dataclasses import dataclass
+from importlib import metadata
+from pathlib import Path
+
+from ..installed import Installed, _read
+from ..messages import Stop
+from .programs import Program
+
+_QUESTION = """
+import json, platform, sys, sysconfig
+python = "cp%d%d%s" % (*sys.version_info[:2], "t" if sysconfig.get_config_var("Py_GIL_DISABLED") else "")
+print(json.dumps([python, platform.machine(), sysconfig.get_path("platlib")]))
+"""
+
+
+@dataclass(frozen=True)
+class Environment:
+    python: str
+    arch: str
+    site: Path
+
+    @staticmethod
+    def ask(program: Program) -> Environment:
+        python, arch, site = json.loads(program.output("run", "python", "-c", _QUESTION).splitlines()[-1])
+        return Environment(python, arch, Path(site))
+
+
+def uninstall(site: Path, is_stale: Callable[[Installed], bool]) -> None:
+    """No tool replaces a wheel with another of the same version, and the environment may have no pip."""
+    for installed in filter(None, map(_read, metadata.distributions(path=[str(site)]))):
+        if not is_stale(installed):
+            continue
+        files = [site / file for file in installed.distribution.files or []]
+        try:
+            for file in files:
+                file.unlink(missing_ok=True)
+            folders = {folder for file in files for folder in file.parents if site in folder.parents}
+            for folder in sorted(folders, reverse=True):
+                if folder.is_dir() and {one.name for one in folder.iterdir()} <= {"__pycache__"}:
+                    shutil.rmtree(folder)
+        except OSError as error:
+            raise Stop(f"cannot remove the old {installed.name} from {site} ({error.strerror}).") from error

@@ -1,0 +1,121 @@
+"""Carries a Poetry or PDM project to the torch that it asks for.
+
+These tools need a source that names one torch, and cannot lock another torch against it. So the project is
+first locked against the index that names none, which tells the torch and the versions.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Protocol
+
+from ..cell import Cell
+from ..gpu_warnings import require_runnable
+from ..messages import Stop, Unreachable, say
+from ..target import Target
+from ..waiting import ask_patiently, wait_for_wheel
+from ..yard import Yard
+from .environment import Environment, uninstall
+from .layout import Choice, Project, any_torch_index, choose_packages, index_name
+from .lock import locked, the_torch
+from .programs import Program, ProgramFailed
+from .toml_file import Table, TomlFile, restoring
+
+
+@dataclass(frozen=True)
+class Source:
+    name: str
+    url: str
+
+
+class Tool(Protocol):
+    def with_own_source(self, data: Table, yard: Yard) -> set[str]:
+        """The packages that the project takes from a source of its own choice."""
+
+    def lock(
+        self, project: Project, program: Program, yard: Yard, sources: dict[str, Source], pins: dict[str, str]
+    ) -> None:
+        """Writes each package's source and locks. Keeps locked versions where they fit, and meets `pins`."""
+
+    def environment(self, program: Program) -> Environment: ...
+
+    def take_out(self, project: Project) -> None: ...
+
+
+def set_up(project: Project, tool: Tool, program: Program, yard: Yard, torch: Target | None) -> Choice:
+    data = TomlFile(project.file).data
+    choice = choose_packages([data], yard, tool.with_own_source(data, yard))
+    environment = tool.environment(program)
+
+    say(f"asking {program.name} which torch the project needs.")
+    with restoring(project.file, project.lock, always=True):
+        sources = {
+            name: Source(index_name("any-torch", fork), any_torch_index(yard, fork))
+            for name, fork in choice.forks.items()
+        }
+        tool.lock(project, program, yard, sources, {})
+        packages = locked(project.lock)
+        if not packages:
+            raise Stop(f"{program.name} locked no package in {project.lock}. Add your dependencies first.")
+        first_lock = project.lock.read_bytes()
+    target = replace(the_torch(packages, yard, torch), python=environment.python, arch=environment.arch)
+    # A package that has no wheel may be needed only with another torch, which the next lock shows.
+    _, troubles = _have_built(yard, _versions(packages, choice), target)
+
+    with restoring(project.file, project.lock):
+        project.lock.write_bytes(first_lock)
+        sources = {
+            name: Source(index_name("torch", target.flavour, fork), yard.index(target, fork))
+            for name, fork in choice.forks.items()
+        }
+        try:
+            tool.lock(project, program, yard, sources, _versions(packages, choice))
+        except ProgramFailed as error:
+            if troubles:
+                raise Stop("\n".join(troubles)) from error
+            raise
+        packages = locked(project.lock)
+        if (now := the_torch(packages, yard, torch)).flavour != target.flavour:
+            raise Stop(
+                f"the yard's wheels for torch {target.flavour} made {program.name} choose {now.flavour}. "
+                "Pin torch in pyproject.toml, and run this again."
+            )
+        ready, troubles = _have_built(yard, _versions(packages, choice), target)
+        if troubles:
+            raise Stop("\n".join(troubles))
+    cells = {cell.package: cell for cell in ready}
+    uninstall(environment.site, lambda one: one.name in cells and not one.is_wheel_of(cells[one.name]))
+    program.show("install")
+    return choice
+
+
+def _versions(packages: list[Table], choice: Choice) -> dict[str, str]:
+    return {one["name"]: one["version"] for one in packages if one["name"] in choice.forks}
+
+
+def _have_built(yard: Yard, versions: dict[str, str], target: Target) -> tuple[list[Cell], list[str]]:
+    """Asks for all before the first wait. Returns the cells with a wheel, and why the others have none."""
+    asked: list[Cell] = []
+    ready: list[Cell] = []
+    troubles: list[str] = []
+
+    @contextlib.contextmanager
+    def noting_trouble() -> Iterator[None]:
+        try:
+            yield
+        except Unreachable:
+            raise
+        except Stop as error:
+            troubles.append(str(error))
+
+    for name, version in versions.items():
+        with noting_trouble():
+            asked.append(ask_patiently(functools.partial(yard.request, name, version, target)))
+    for cell in asked:
+        with noting_trouble():
+            require_runnable(cell)
+            ready.append(wait_for_wheel(yard, cell))
+    return ready, troubles

@@ -1,0 +1,49 @@
+"""The `wheelyard` script. The server's program has the same name, and gets the commands that are not ours."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import signal
+import subprocess
+import sys
+
+from . import cli
+from .messages import say
+
+COMMANDS = ("use", "install", "list", "request", "url", "sync", "doctor", "test")
+# What this process has tried already. Another environment's script, or a shim, may lead back here.
+_TRIED = "WHEELYARD_SCRIPT_TRIED"
+
+
+def main() -> int:
+    arguments = sys.argv[1:]
+    if arguments and arguments[0] in COMMANDS:
+        return cli.main()
+    process, *tried = os.environ.get(_TRIED, "").split(os.pathsep)
+    is_handed_back = process == str(os.getpid())
+    tried = [*(tried if is_handed_back else []), os.path.realpath(sys.argv[0])]
+    found = (shutil.which("wheelyard", path=folder) for folder in os.get_exec_path() if folder)
+    program = next((one for one in found if one and os.path.realpath(one) not in tried), None)
+    wants_help = arguments in (["-h"], ["--help"])
+    if program is None:
+        if wants_help and is_handed_back:
+            return 0
+        if not arguments or arguments[0].startswith("-"):
+            return cli.main()
+        say(
+            f"{arguments[0]!r} is not a command of the client, which has {', '.join(COMMANDS)}. "
+            "For a command of the server, install the server's program `wheelyard` and put it on PATH."
+        )
+        return 2
+    if wants_help and not is_handed_back:
+        subprocess.run([sys.executable, "-m", "wheelyard", "--help"], check=False)
+        print(flush=True)
+    os.environ[_TRIED] = os.pathsep.join([str(os.getpid()), *tried, os.path.realpath(program)])
+    for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):
+        signal.signal(ignored_by_python, signal.SIG_DFL)
+    try:
+        os.execv(program, [program, *arguments])
+    except OSError as error:
+        say(f"cannot run {program} ({error.strerror}). Install the server's program again.")
+        return 1
