@@ -41,6 +41,7 @@ find_package(SQLite3 REQUIRED)
 find_package(Threads REQUIRED)
 find_package(tomlplusplus REQUIRED)  # only its headers are used
 pkg_check_modules(ELF REQUIRED IMPORTED_TARGET libelf)
+pkg_check_modules(MARKDOWN REQUIRED IMPORTED_TARGET md4c-html)
 pkg_check_modules(RE2 REQUIRED IMPORTED_TARGET re2)
 pkg_check_modules(SECCOMP REQUIRED IMPORTED_TARGET libseccomp)
 pkg_check_modules(YAML REQUIRED IMPORTED_TARGET yaml-cpp)
@@ -75,7 +76,7 @@ add_layer(store USES base core LIBRARIES SQLite::SQLite3)
 add_layer(scheduler USES base core wheel builder store)
 add_layer(service USES base core wheel resolver builder store scheduler)
 add_layer(server USES base core wheel diagnose resolver builder store scheduler service
-          LIBRARIES Boost::headers OpenSSL::SSL)
+          LIBRARIES Boost::headers OpenSSL::SSL PkgConfig::MARKDOWN PkgConfig::RE2)
 add_layer(cli USES base core wheel diagnose resolver builder store scheduler service server LIBRARIES CLI11::CLI11)
 
 include(cmake/assets.cmake)

@@ -1,5 +1,5 @@
 # Gives `base` the files that the program needs at run time. See base/assets.hpp.
-set(asset_folders client data docker steps web)
+set(asset_folders client data docker docs steps web)
 set(not_assets "__pycache__|[.]egg-info|/build/|/[.]")
 
 if(WHEELYARD_LIVE_ASSETS)

@@ -948,6 +948,28 @@ wheel-platform-mismatch:
     - no wheels (?:are available )?with a matching (?:Python|platform)|only has wheels (?:for|with) the following
     - environment does not support the identified abi tags
 
+wheel-for-another-torch:
+  summary: The wheel needs another torch than the one that is installed, and the command may not replace torch.
+  yard: Add that torch to `axes`, or set `on_demand`.
+  own_machine: >-
+    Take the install line for your own torch from the yard's Install page. If this environment has no torch,
+    install torch first.
+  proofs:
+    - Could not find a version that satisfies the requirement torch==[\d.]+\* \(from [\w.-]+\) \(from versions:\s*none\)
+    - A source distribution is required for 'torch' because
+
+no-wheel-on-index:
+  summary:
+    - The installer may take only wheels of {name}, and its index has none that fits.
+    - The installer may take only wheels, and its index has none that fits.
+  yard: A requirement has only a source release. Add it to the matrix.
+  own_machine: >-
+    If the index is a yard, `python -m wheelyard install` with the package's name has the wheel built, or says
+    why it cannot be. Check also that the yard's address names your torch.
+  proofs:
+    - \b([a-z][\w.-]*)(?:[=<>]\S*)? ha(?:s|ve) no usable wheels
+    - Wheels are required for '([\w.-]+)' because building from source is disabled
+
 wheel-inconsistent-version:
   summary: The version in the wheel's name is not the one in its metadata, so the installer discards it.
   yard: The package renames its wheel after building it. Turn that off with `env` or `patches`.

@@ -210,6 +210,7 @@ transformer-engine-torch:
       - transformer_engine/libtransformer_engine.so
       - transformer_engine/wheel_lib/libtransformer_engine.so
     imports: [transformer_engine.pytorch]
+    installs: transformer-engine[pytorch]=={version}
 
 yard-saxpy:
   - needs_cuda: true

@@ -61,6 +61,28 @@ std::string stamp(const Path& file) {
          std::to_string(fs::file_size(file, absent)) + "\n";
 }
 
+// Background work that is done once for each plan, and again whenever an interval has passed.
+class Errand {
+ public:
+  void run(const std::shared_ptr<const Plan>& plan, std::chrono::seconds interval,
+           std::function<void(bool is_due)> work) {
+    if (running_.valid()) {
+      if (running_.wait_for(std::chrono::seconds(0)) != std::future_status::ready) return;
+      running_.get();
+    }
+    const bool is_due = Clock::now() - due_since_ >= interval;
+    if (!is_due && plan_ == plan) return;
+    if (is_due) due_since_ = Clock::now();
+    plan_ = plan;
+    running_ = std::async(std::launch::async, std::move(work), is_due);
+  }
+
+ private:
+  std::shared_ptr<const Plan> plan_;
+  Clock::time_point due_since_ = Clock::now();
+  std::future<void> running_;
+};
+
 }  // namespace
 
 Plan load_plan(const Path& matrix_file, Yard* yard, Lookup lookup, SourceReader* reader) {
@@ -85,27 +107,23 @@ struct LivePlan::State {
   std::string seen;
   std::string broken_stamp;
   Clock::time_point broken_at;
-  std::shared_ptr<const Plan> checked_plan;
-  Clock::time_point checked_at = Clock::now();
-  std::future<void> release_check;
+  // Apart, so that a long list of releases keeps no requested source waiting.
+  Errand entries, releases;
+
+  void save_new(Pins found) {
+    std::erase_if(found, [known = load_pins(yard)](const auto& pin) { return has_pin(known, pin); });
+    save_pins(yard, found);
+  }
 
   // The answers arrive as changed pins.
   void look_for_releases() {
-    if (release_check.valid()) {
-      if (release_check.wait_for(std::chrono::seconds(0)) != std::future_status::ready) return;
-      release_check.get();
-    }
-    const bool is_due = Clock::now() - checked_at >= release_interval;
-    if (!is_due && checked_plan == plan) return;
-    if (is_due) checked_at = Clock::now();
-    checked_plan = plan;
-    release_check = std::async(std::launch::async, [this, is_due, asked = plan, read = matrix] {
-      const Pins known = load_pins(yard);
-      Pins found = look_up(*read, known, is_due ? Lookup::releases : Lookup::requests,
-                           [this] { return closing.load(); });
-      std::erase_if(found, [&](const auto& pin) { return has_pin(known, pin); });
-      save_pins(yard, found);
+    const auto should_stop = [this] { return closing.load(); };
+    entries.run(plan, release_interval, [this, should_stop, asked = plan, read = matrix](bool is_due) {
+      save_new(look_up(*read, load_pins(yard), is_due ? Lookup::releases : Lookup::requests, should_stop));
       if (reader != nullptr) save_pins(yard, reader->describe_entries(*read, *asked, is_due));
+    });
+    releases.run(plan, release_interval, [this, should_stop, asked = plan](bool is_due) {
+      save_new(look_up_recent_releases(asked, is_due, should_stop));
     });
   }
 

@@ -9,6 +9,7 @@
 #include "base/log.hpp"
 #include "builder/source/folder.hpp"
 #include "builder/source/remote.hpp"
+#include "core/state/snapshot.hpp"
 
 namespace wheelyard {
 
@@ -65,6 +66,28 @@ Pins look_up_releases(const Matrix& matrix, const WheelIndex& index) {
   Pins pins;
   for (size_t i = 0; i < names.size(); ++i) {
     if (answers[i]) pins[releases_pin(names[i])] = *answers[i];
+  }
+  return pins;
+}
+
+std::string recent_releases(const PackageName& package, const std::function<bool()>& should_stop) {
+  constexpr size_t kMostReleases = 50;
+  Strings versions = spellings(list_releases(package, {}, should_stop).sources);
+  versions.resize(std::min(versions.size(), kMostReleases));
+  return join(versions, " ");
+}
+
+Pins look_up_recent_releases(const std::shared_ptr<const Plan>& plan, bool again,
+                             const std::function<bool()>& should_stop) {
+  Pins pins;
+  try {
+    for (const auto& [name, versions] : Snapshot{plan}.known_versions()) {
+      const std::string pin = recent_releases_pin(name);
+      if (plan->takes_any_version(name) && (again || !plan->pins().contains(pin)) && !should_stop())
+        pins[pin] = recent_releases(name, should_stop);
+    }
+  } catch (const Error& error) {
+    if (!should_stop()) log_warning(error.sentence());
   }
   return pins;
 }

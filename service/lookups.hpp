@@ -3,7 +3,7 @@
 
 #include <functional>
 
-#include "core/plan/pins.hpp"
+#include "core/plan/plan.hpp"
 #include "core/state/wheel_index.hpp"
 
 namespace wheelyard {
@@ -23,6 +23,13 @@ Pins look_up(const Matrix& matrix, const Pins& known, Lookup lookup,
 
 // A `releases_pin` for each of the first packages that list a version without a wheel.
 Pins look_up_releases(const Matrix& matrix, const WheelIndex& index);
+
+// A `recent_releases_pin` for each package of which a request may name any version: for all of them if
+// `again`, and otherwise for those that have none.
+Pins look_up_recent_releases(const std::shared_ptr<const Plan>& plan, bool again,
+                             const std::function<bool()>& should_stop);
+// The value of such a pin. Throws as `list_releases` does.
+std::string recent_releases(const PackageName& package, const std::function<bool()>& should_stop);
 
 // The digest of each source folder, as it is now.
 Pins folder_pins(const Matrix& matrix);

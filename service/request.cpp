@@ -118,16 +118,19 @@ std::variant<std::vector<Version>, Refusal> versions_in_range(const BuildQuery& 
 RequestAnswer queue_build(Yard& yard, const std::shared_ptr<const Plan>& plan, const BuildQuery& query) {
   const Snapshot snapshot = take_snapshot(yard, plan);
   if (auto refusal = refuse_other_abi(query, *plan, *snapshot.index)) return *std::move(refusal);
+  const auto ask = [&](const Cell& cell) {
+    return query.is_dry_run ? answer_as_it_stands(snapshot, cell).value_or(snapshot.status(cell))
+                            : request_cell(yard, plan, cell);
+  };
   if (query.source) {
     const auto cell = cell_of_source(*plan, query);
     const auto* refusal = std::get_if<Refusal>(&cell);
     if (refusal != nullptr && refusal->kind == Refusal::Kind::busy && !snapshot.is_scheduled)
       return Refusal{
           "this yard serves only and does not build, so it has not read that source; ask its operator"};
-    return std::holds_alternative<Cell>(cell) ? request_cell(yard, plan, std::get<Cell>(cell))
-                                              : std::get<Refusal>(cell);
+    return std::holds_alternative<Cell>(cell) ? ask(std::get<Cell>(cell)) : std::get<Refusal>(cell);
   }
-  if (!query.range) return request_cell(yard, plan, query.cell);
+  if (!query.range) return ask(query.cell);
 
   const auto versions = versions_in_range(query, snapshot);
   if (const auto* refusal = std::get_if<Refusal>(&versions)) return *refusal;
@@ -135,7 +138,7 @@ RequestAnswer queue_build(Yard& yard, const std::shared_ptr<const Plan>& plan, c
   Cell cell = query.cell;
   for (const Version& version : std::get<std::vector<Version>>(versions)) {
     cell.version = version;
-    RequestAnswer answer = request_cell(yard, plan, cell);
+    RequestAnswer answer = ask(cell);
     const auto* refusal = std::get_if<Refusal>(&answer);
     if (refusal == nullptr || refusal->kind == Refusal::Kind::busy) return answer;
     if (!newest_refusal) newest_refusal = *refusal;
@@ -166,7 +169,7 @@ std::string BuildQuery::str() const {
 RequestAnswer request_build(Yard& yard, const std::shared_ptr<const Plan>& plan, const BuildQuery& query) {
   RequestAnswer answer = queue_build(yard, plan, query);
   const auto* refusal = std::get_if<Refusal>(&answer);
-  if (refusal == nullptr || refusal->kind != Refusal::Kind::unlisted) return answer;
+  if (refusal == nullptr || refusal->kind != Refusal::Kind::unlisted || query.is_dry_run) return answer;
   return ask_for_approval(yard, *plan, query, *refusal);
 }
 

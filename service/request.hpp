@@ -24,6 +24,7 @@ struct BuildQuery {
   std::optional<VersionRange> range;  // the empty range stands for any version
   std::optional<bool> cxx11abi;
   std::optional<Source> source;  // a repository, in place of the package and its version
+  bool is_dry_run = false;       // it is answered, and changes nothing
 
   // The cell's id, with the range or `*` in place of a version that is open.
   std::string str() const;

@@ -64,7 +64,13 @@ def read_metadata(hooks: pyproject_hooks.BuildBackendHookCaller, request: Json) 
             return None
         fields = email.message_from_string(Path(folder, info, "METADATA").read_text(errors="replace"))
     requires = [" ".join(text.split()) for text in fields.get_all("Requires-Dist", [])]
-    return {"name": fields.get("Name", ""), "version": fields.get("Version", ""), "requires": requires}
+    return {
+        "name": fields.get("Name", ""),
+        "version": fields.get("Version", ""),
+        "requires": requires,
+        "requires_python": fields.get("Requires-Python", ""),
+        "extras": fields.get_all("Provides-Extra", []),
+    }
 
 
 def is_expected(declared: Json, request: Json) -> bool:

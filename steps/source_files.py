@@ -9,6 +9,7 @@ from cuda_sources import COMPILES_NATIVE, NATIVE, NOT_CODE, files_of, is_own
 
 BUILD_SCRIPTS = ("setup.py", "pyproject.toml", "build.py", "hatch_build.py")
 OTHER_BUILD_SYSTEM = re.compile(rb"(?i)cmake|scikit[-_]build|skbuild|meson|build_ext")
+TORCH_BUILDER = re.compile(rb"\b(CUDA|Cpp)Extension\b")
 USES_TORCH = re.compile(rb"\b(torch/|ATen/|torch::|at::)")
 
 
@@ -23,4 +24,9 @@ def count(root: Path, project: Path) -> dict[str, int]:
     own = [file for file in native if is_own(root, project, file)] or native
     with_torch = sum(bool(USES_TORCH.search((root / file).read_bytes())) for file in own)
     cuda = sum(file.suffix == ".cu" for file in own)
-    return {"torch_files": with_torch, "other_files": len(own) - with_torch, "cuda_files": cuda}
+    return {
+        "torch_files": with_torch,
+        "other_files": len(own) - with_torch,
+        "cuda_files": cuda,
+        "uses_torch_builder": bool(TORCH_BUILDER.search(code)),
+    }

@@ -41,6 +41,7 @@ ClientWheel make_client_wheel() {
           "License-Expression: MIT\nLicense-File: LICENSE\n"
           "Summary: Makes plain `pip install` take the prebuilt wheel that fits the installed torch\n",
           program_version(), kRequiresPython));
+  add(stem + ".dist-info/entry_points.txt", "[console_scripts]\nwheelyard = wheelyard.script:main\n");
   add(stem + ".dist-info/licenses/LICENSE", assets().at("client/LICENSE"));
   add(stem + ".dist-info/WHEEL",
       "Wheel-Version: 1.0\nGenerator: wheelyard\nRoot-Is-Purelib: true\nTag: py3-none-any\n");
@@ -55,6 +56,22 @@ ClientWheel make_client_wheel() {
 const ClientWheel& client_wheel() {
   static const ClientWheel wheel = make_client_wheel();
   return wheel;
+}
+
+std::string stand_in_sdist(const Declaration& declaration) {
+  const std::string stem =
+      fmt::format("{}-{}/", declaration.package.underscored(), declaration.version.str());
+  const TempDir folder;
+  ArchiveWriter archive(folder / "sdist.zip");
+  const Member like = fixed_member();
+  archive.add(like, stem + "PKG-INFO", declaration.str(std::nullopt));
+  archive.add(
+      like, stem + "pyproject.toml",
+      "[build-system]\nrequires = []\nbuild-backend = \"wheelyard_backend\"\nbackend-path = [\".\"]\n");
+  archive.add(like, stem + "wheelyard_backend.py",
+              std::string(assets().at("client/stand_in/wheelyard_backend.py")));
+  archive.commit();
+  return read_file(folder / "sdist.zip", kMaxSize);
 }
 
 }  // namespace wheelyard

@@ -3,6 +3,8 @@
 
 #include <string>
 
+#include "wheel/declaration.hpp"
+
 namespace wheelyard {
 
 struct ClientWheel {
@@ -12,5 +14,8 @@ struct ClientWheel {
 };
 
 const ClientWheel& client_wheel();
+
+// A zipped source release whose build backend has the client fetch the wheel for the build's torch.
+std::string stand_in_sdist(const Declaration& declaration);
 
 }  // namespace wheelyard

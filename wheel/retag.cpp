@@ -27,11 +27,10 @@ bool local_pin_holds(const std::string& specifier, const Variant& variant) {
 void require_torch(Fields& metadata, const WheelContents& contents, const Variant& variant) {
   const Flavour& flavour = variant.flavour;
   const bool pins = (contents.links_torch() || variant.needs_torch) && !flavour.torch.is_prerelease();
-  const std::string pin = fmt::format("torch=={}.*", flavour.torch.minor_series());
+  const std::string pin = minor_pin(flavour);
   Strings loosened;
   metadata.remove(kRequires, [&](const std::string& text) {
-    if (pins && text != pin && glob_matches("torch==[0-9].[0-9]*.[*]", text) && !contains(text, ","))
-      return true;
+    if (pins && text != pin && is_minor_pin(text)) return true;
     const auto torch = Requirement::parse(text);
     if (!torch || !torch->names_torch() || !glob_matches("==*+c[pu]*", torch->specifier) ||
         contains(torch->specifier, ",") || local_pin_holds(torch->specifier, variant)) {
@@ -92,6 +91,14 @@ std::string moved_path(const std::string& path, const std::string& old_stem, con
 std::string build_tag(const Variant& variant) {
   return fmt::format("{}{}torch{}cxx11abi{}", variant.build_number, variant.flavour.cuda.str(),
                      variant.flavour.torch.str(), variant.cxx11abi ? "TRUE" : "FALSE");
+}
+
+std::string minor_pin(const Flavour& flavour) {
+  return fmt::format("torch=={}.*", flavour.torch.minor_series());
+}
+
+bool is_minor_pin(const std::string& requirement) {
+  return glob_matches("torch==[0-9].[0-9]*.[*]", requirement) && !contains(requirement, ",");
 }
 
 WheelName retagged_name(const WheelContents& contents, const Variant& variant) {

@@ -28,6 +28,10 @@ struct Variant {
 // As in 1798200000cu124torch2.6.0cxx11abiFALSE.
 std::string build_tag(const Variant& variant);
 
+// The requirement by which a wheel holds on to its torch, as in `torch==2.6.*`.
+std::string minor_pin(const Flavour& flavour);
+bool is_minor_pin(const std::string& requirement);
+
 // The name and the METADATA that `retag_wheel` gives.
 WheelName retagged_name(const WheelContents& contents, const Variant& variant);
 std::string retagged_metadata(const WheelContents& contents, const Variant& variant);

@@ -40,7 +40,10 @@ Compiled read_compiled(const Json& result) {
 Declared read_declared(const Json& declared) {
   const auto name = PackageName::parse(declared.value("name", ""));
   const auto version = Version::parse(declared.value("version", ""));
-  if (name && version) return {*name, *version, lines_of(declared, "requires")};
+  if (name && version) {
+    return {*name, *version, lines_of(declared, "requires"), one_line(declared.value("requires_python", "")),
+            lines_of(declared, "extras")};
+  }
   throw Error(fmt::format("the build backend gives the name {} and the version {}",
                           quote(declared.value("name", "")), quote(declared.value("version", ""))),
               "mend them through `patches`");

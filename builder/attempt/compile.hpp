@@ -26,6 +26,8 @@ struct Declared {
   PackageName name;
   Version version;
   Strings requirements;
+  std::string requires_python;
+  Strings extras;
 };
 
 using BackendAnswer = std::variant<Compiled, MissingRequirements, Declared>;

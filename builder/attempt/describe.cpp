@@ -32,6 +32,8 @@ Description describe_source(BuildRequest request, const BuildSite& site, const S
   description.requirements = declared.requirements;
   description.build_requirements = source.build_requirements;
   description.files = source.files;
+  description.requires_python = declared.requires_python;
+  description.extras = declared.extras;
   return description;
 }
 

@@ -83,17 +83,17 @@ FetchedSource fetch_source(StepContext& context, const BuildInputs& inputs) {
                       "missing-submodule");
     }
   }
-  return {
-      .folder = sources / name,
-      .sha256 =
-          facts.contains("sha256") ? std::optional(facts.at("sha256").get<std::string>()) : std::nullopt,
-      .backend = facts.at("backend").get<std::string>(),
-      .backend_path = facts.at("backend_path").get<Strings>(),
-      .build_requirements = facts.at("build_requires").get<Strings>(),
-      .requirements = facts.at("requires").get<Strings>(),
-      .name = PackageName::parse(facts.value("name", "")),
-      .version = Version::parse(facts.value("version", "")),
-      .files = {facts.value("torch_files", 0), facts.value("other_files", 0), facts.value("cuda_files", 0)}};
+  return {.folder = sources / name,
+          .sha256 =
+              facts.contains("sha256") ? std::optional(facts.at("sha256").get<std::string>()) : std::nullopt,
+          .backend = facts.at("backend").get<std::string>(),
+          .backend_path = facts.at("backend_path").get<Strings>(),
+          .build_requirements = facts.at("build_requires").get<Strings>(),
+          .requirements = facts.at("requires").get<Strings>(),
+          .name = PackageName::parse(facts.value("name", "")),
+          .version = Version::parse(facts.value("version", "")),
+          .files = {facts.value("torch_files", 0), facts.value("other_files", 0),
+                    facts.value("cuda_files", 0), facts.value("uses_torch_builder", false)}};
 }
 
 void require_same_project(const BuildInputs& inputs, const FetchedSource& source, const PackageName& name,

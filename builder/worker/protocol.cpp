@@ -81,7 +81,7 @@ TRAVELS_WHOLE(Source, kind, location, ref, subdir, sha256)
 TRAVELS_WHOLE(Recipe, torch, unbuildable, needs_cuda, links_torch, join_files, force_gpus, device_code,
               optional_files, dependencies, env, config_settings, cuda_env, requirements, system, sources,
               memory_per_job_mb, cpu_minutes, modules, verify_requirements, preload, imports, gpu_test,
-              shipped_digest, own_keys, source, patches, literal_env, gcc, reuse_across_torch, test,
+              installs, shipped_digest, own_keys, source, patches, literal_env, gcc, reuse_across_torch, test,
               shortcuts_off)
 TRAVELS_WHOLE(Rival, name, python, is_current)
 TRAVELS_WHOLE(OwnWheel, file, digest)

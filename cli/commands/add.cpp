@@ -49,7 +49,7 @@ std::map<Flavour, std::string> install_commands(const AddReport& report, const s
   for (const auto& [flavour, packages] : flavours) {
     std::vector<Cell> cells;
     for (const auto& [name, cell] : packages) cells.push_back(cell);
-    commands[flavour] = install_command(Installer::pip, url, cells, others);
+    commands[flavour] = install_command(Installer::pip, url, report.plan, cells, others);
   }
   return commands;
 }

@@ -106,9 +106,7 @@ Json to_json(const Spec* spec, const Forecast& forecast) {
   if (const auto found = forecast.cells.find(spec); found != forecast.cells.end()) {
     json["estimate"] = to_json(found->second);
     json["estimate"]["measured"] = found->second.measured;
-    json["estimate"]["basis"] = found->second.measured     ? "builds"
-                                : found->second.from_files ? "files"
-                                                           : "guess";
+    json["estimate"]["basis"] = found->second.basis();
   }
   return json;
 }

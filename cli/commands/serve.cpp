@@ -51,7 +51,7 @@ class FirstGreen {
         continue;
       say(fmt::format("{} is green. With torch {} and Python {}, install it by:\n  {}", cell_wheel.cell.str(),
                       cell_wheel.cell.flavour.str(), cell_wheel.cell.python.version(),
-                      install_command(Installer::pip, url, cell_wheel.cell)));
+                      install_command(Installer::pip, url, *plan, {cell_wheel.cell})));
       *this = {};
       announced_ = true;
       return;
@@ -80,7 +80,7 @@ ServerOptions checked_options(const ServeOptions& options) {
 
 int serve(const ServeOptions& options) {
   const StopSignal stop;
-  const ServerOptions server_options = checked_options(options);
+  ServerOptions server_options = checked_options(options);
   const Address address = options.listen.address();
   const TlsIdentity identity = options.listen.identity();
   if (options.log_format == "json") start_json_log();
@@ -96,6 +96,12 @@ int serve(const ServeOptions& options) {
     if (!std::filesystem::exists(options.matrix)) {
       log_warning(options.matrix.string() + " does not exist, so nothing is built until it does");
     }
+  }
+  SourceReader installers_reader(yard.folder(), options.build.sandbox.choice(), StopSignal::has_come);
+  if (builds && options.executor.kind == "local") {
+    server_options.describe = [&](const Spec& spec, const Plan& current) {
+      return installers_reader.describe(spec, own_names(current));
+    };
   }
   const Server server(address, yard, plan, server_options, identity);
   const std::string url = server_options.urls.empty() ? server.url() : server_options.urls.front().str();
@@ -123,7 +129,7 @@ Command serve_command() {
       "serve",
       "Serve the yard's wheels, and build what is missing or asked for",
       {{"--no-build", &options->no_build, "Only serve, which needs no sandbox"},
-       {"--hold", &options->hold, "Seconds that a guess may wait for its build; 0 holds none"},
+       {"--hold", &options->hold, "Seconds that a guess or a download may wait for its build; 0 holds none"},
        {"--release-interval", &options->release_interval, "Seconds between looks for a new `latest`"},
        {"--log-format", &options->log_format, "text, or json for one object a line"},
        {"--log-requests", &options->log_requests, "Log every request"},

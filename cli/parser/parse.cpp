@@ -5,6 +5,7 @@
 
 #include "base/assets.hpp"
 #include "base/error.hpp"
+#include "cli/parser/client_commands.hpp"
 #include "cli/parser/command.hpp"
 #include "cli/parser/completion.hpp"
 
@@ -74,6 +75,7 @@ int run_command_line(const std::vector<Command>& commands, int argc, const char*
   const Command* chosen = nullptr;
   add_commands(app, commands, chosen);
   try {
+    hand_on_to_client(argc, argv);
     if (argc > 1) require_known_command(commands, argv[1]);
     app.parse(argc, argv);
     return chosen->run();

@@ -19,13 +19,16 @@ VersionRange read_range(const Yaml& node) {
   return *range;
 }
 
-Strings read_requirements(const Yaml& list) {
+std::string read_template(const Yaml& requirement) {
   static const RE2 placeholder(R"(\{\w+\})");
-  for (const Yaml& item : list.items()) {
-    std::string filled = item.text();
-    RE2::GlobalReplace(&filled, placeholder, "1");
-    read_requirement(item, filled);
-  }
+  std::string filled = requirement.text();
+  RE2::GlobalReplace(&filled, placeholder, "1");
+  read_requirement(requirement, filled);
+  return requirement.text();
+}
+
+Strings read_requirements(const Yaml& list) {
+  for (const Yaml& item : list.items()) read_template(item);
   return list.texts();
 }
 
@@ -66,6 +69,7 @@ void apply(const Yaml& entry, Recipe& recipe) {
   read("preload", recipe.preload, &Yaml::texts);
   read("imports", recipe.imports, &Yaml::texts);
   read("gpu_test", recipe.gpu_test, &Yaml::text);
+  read("installs", recipe.installs, read_template);
   if (entry.key() != "config_settings") return;
   for (const Yaml& setting : entry.entries()) recipe.config_settings[setting.key()] = setting.texts();
 }
@@ -82,7 +86,8 @@ void apply_as_own(const Yaml& entry, Recipe& recipe) {
 const Strings& entry_recipe_keys() {
   static const Strings keys{"torch",   "unbuildable",     "needs_cuda",        "cuda_env",
                             "sources", "config_settings", "memory_per_job_mb", "cpu_minutes",
-                            "modules", "verify_requires", "preload",           "imports"};
+                            "modules", "verify_requires", "preload",           "imports",
+                            "installs"};
   return keys;
 }
 

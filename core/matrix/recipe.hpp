@@ -39,6 +39,7 @@ struct Recipe {
   Strings preload;              // globs under site-packages: libraries to load globally first
   Strings imports;              // Python modules that must import
   std::string gpu_test;         // a command that runs its kernels
+  std::string installs;         // the requirement that users install, where it is not the package itself
   std::string shipped_digest;   // changes with the shipped entries that apply
 
   Environment own_keys;  // a digest of the value of each key that the operator gave as a recipe's

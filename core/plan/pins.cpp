@@ -27,6 +27,10 @@ std::string releases_pin(const PackageName& package) {
   return "releases:" + package.str();
 }
 
+std::string recent_releases_pin(const PackageName& package) {
+  return "recent:" + package.str();
+}
+
 std::string description_pin(const Package& package, const Version& version) {
   if (!package.has_source()) return fmt::format("description:{}=={}", package.name.str(), version.str());
   return fmt::format("description:{}#{}#{}", source_pin(package.settings.source),

@@ -17,6 +17,8 @@ std::string source_pin(const Source& source);  // a commit, or a folder's digest
 std::string torch_pin(const Version& minor);   // the patch release that a minor stands for
 // The versions that have a source release, with spaces between them. No yard keeps it.
 std::string releases_pin(const PackageName& package);
+// The same for the newest of them, as they were when a server last looked. A later release may exist.
+std::string recent_releases_pin(const PackageName& package);
 // A `Description`. The version counts only for a release on the package index.
 std::string description_pin(const Package& package, const Version& version = {});
 
@@ -27,7 +29,8 @@ std::optional<std::string> source_digest(const Source& source, const Pins& pins)
 struct SourceFiles {
   int with_torch = 0;  // they include torch's headers, which take most of the time
   int others = 0;
-  int cuda = 0;  // of both kinds
+  int cuda = 0;                     // of both kinds
+  bool uses_torch_builder = false;  // which links torch, whatever the files include
 
   int count() const { return with_torch + others; }
 };
@@ -41,6 +44,8 @@ struct Description {
   Strings requirements;
   Strings build_requirements;
   SourceFiles files;
+  std::string requires_python;  // no pin keeps these two
+  Strings extras;
 
   static std::optional<Description> find(const Pins& pins, const std::string& pin);
   std::string str() const;

@@ -39,8 +39,8 @@ Json env_json(const Environment& env) {
 constexpr std::array<const char*, 5> kCheckKeys{"modules", "verify_requires", "preload", "imports",
                                                 "gpu_test"};
 // Those that say where and when a cell is built, and not how.
-constexpr std::array<const char*, 5> kPlanningKeys{"torch", "unbuildable", "needs_cuda", "memory_per_job_mb",
-                                                   "cpu_minutes"};
+constexpr std::array<const char*, 6> kPlanningKeys{
+    "installs", "torch", "unbuildable", "needs_cuda", "memory_per_job_mb", "cpu_minutes"};
 
 }  // namespace
 

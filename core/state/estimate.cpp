@@ -94,6 +94,48 @@ Estimate Estimator::next(const Spec& spec) {
   return estimate;
 }
 
+// Earlier builds say more than a count of files, which differ widely in cost; a count says more than a
+// recipe's rough figure, or than a time that has passed already. An estimate leaves the fetch out.
+double seconds_left(const Attempt& attempt, const Estimate& estimate, UnixTime time) {
+  const Progress& progress = attempt.progress;
+  if (progress.stage <= Stage::fetch) return estimate.seconds;
+  auto spent = static_cast<double>(time - attempt.started);
+  if (const StageCost* fetch = attempt.cost_of(Stage::fetch)) spent -= fetch->seconds;
+  spent = std::max(spent, 1.0);
+  const bool is_counted = progress.stage == Stage::compile && progress.files_done > 0 &&
+                          progress.files_done < progress.files_total;
+  if (is_counted && (!estimate.measured || spent >= estimate.seconds))
+    return std::max(1.0, spent * (progress.files_total - progress.files_done) / progress.files_done);
+  return std::max(0.0, estimate.seconds - spent);
+}
+
+std::optional<Estimate> estimate_wait(const CellStatus& status, const Snapshot& snapshot, UnixTime time) {
+  const auto& [plan, index, work, scheduled] = snapshot;
+  if (!scheduled || status.cell_wheel || !status.spec ||
+      (status.work != WorkState::idle && !status.is_under_way()))
+    return std::nullopt;
+  Estimator estimator(*plan, *index, *work);
+  const auto rest_of = [&, &work = work](const Spec& spec) {
+    Estimate estimate = estimator.next(spec);
+    if (work->is_running(spec.cell))
+      estimate.seconds = seconds_left(work->last_attempts.at(spec.cell), estimate, time);
+    return estimate;
+  };
+  double ahead = 0;
+  bool is_passed = false;
+  for (const QueueEntry& entry : work->queue) {
+    is_passed = is_passed || entry.cell == status.cell;
+    const bool goes_first =
+        work->is_running(entry.cell) || (!is_passed && entry.priority >= Priority::request);
+    if (!goes_first || status.work == WorkState::running) continue;
+    if (const auto spec = plan->spec_for(entry.cell); std::holds_alternative<Spec>(spec))
+      ahead += rest_of(std::get<Spec>(spec)).seconds;
+  }
+  Estimate wait = rest_of(*status.spec);
+  wait.seconds += ahead;
+  return wait;
+}
+
 // The sizes are those of torch 2.6 and CUDA 12.4. NVIDIA's libraries are hard links between Pythons.
 std::int64_t Estimator::note_toolchain(const Cell& cell) {
   // Each glob is over the folders that builder/toolchain/layer.cpp names.

@@ -4,7 +4,7 @@
 #include <set>
 
 #include "core/plan/spec.hpp"
-#include "core/state/status.hpp"
+#include "core/state/snapshot.hpp"
 
 namespace wheelyard {
 
@@ -16,6 +16,7 @@ struct Estimate {
 
   bool from_files = false;  // otherwise: it rests on the files of the source
 
+  std::string basis() const { return measured ? "builds" : from_files ? "files" : "guess"; }
   Estimate& operator+=(const Estimate& other);
 };
 
@@ -55,5 +56,12 @@ class Estimator {
   std::set<std::string> layers_;
   std::int64_t toolchain_bytes_ = 0;
 };
+
+// Of an attempt that is running at that time.
+double seconds_left(const Attempt& attempt, const Estimate& estimate, UnixTime time);
+
+// Its `seconds` are those until the cell has a wheel, if it is asked for now and the builds ahead of it run
+// one after the other. None if the cell has a wheel, or will get none.
+std::optional<Estimate> estimate_wait(const CellStatus& status, const Snapshot& snapshot, UnixTime time);
 
 }  // namespace wheelyard

@@ -77,6 +77,17 @@ bool CudaRelease::targets(Gpu gpu) const {
   return std::ranges::find(gpus, gpu) != gpus.end();
 }
 
+const std::vector<GpuModel>& gpu_models() {
+  static const std::vector<GpuModel> models = [] {
+    std::vector<GpuModel> read;
+    for (const Row& row : read_table("data/gpus.tsv"))
+      read.push_back({std::string(row.at("name")), Gpu::parse(row.at("capability")).value(),
+                      std::string(row.at("pattern"))});
+    return read;
+  }();
+  return models;
+}
+
 const Catalogue& Catalogue::shipped() {
   static const Catalogue catalogue = read_shipped();
   return catalogue;

@@ -30,6 +30,15 @@ struct CudaRelease {
   bool targets(Gpu gpu) const;
 };
 
+struct GpuModel {
+  std::string name;
+  Gpu capability;
+  std::string pattern;
+};
+
+// From data/gpus.tsv.
+const std::vector<GpuModel>& gpu_models();
+
 struct Catalogue {
   std::vector<TorchBuild> builds;     // sorted by flavour, then CPU
   std::vector<CudaRelease> releases;  // sorted; the first is `cpu`

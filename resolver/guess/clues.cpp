@@ -52,6 +52,18 @@ std::optional<Python> stated_python(std::string_view text) {
   return Python::parse("3." + minor + (free_threaded ? "t" : ""));
 }
 
+// As collect_env and nvidia-smi name it, or as torch's warning does.
+std::optional<Gpu> stated_gpu(std::string_view text) {
+  const std::string name = capture(
+      text, {R"(\bGPU \d+:\s*([^\n]{1,80}))", R"(\|\s+\d+\s+((?:NVIDIA|Tesla|Quadro|GeForce) [^|\n]{1,60}))",
+             R"(((?:NVIDIA|Tesla|Quadro|GeForce) [^\n]{1,60}) with CUDA capability)"});
+  for (const GpuModel& model : name.empty() ? std::vector<GpuModel>() : gpu_models()) {
+    if (RE2::PartialMatch(name, RE2(R"((?i)\b(?:)" + model.pattern + R"()\b)", RE2::Latin1)))
+      return model.capability;
+  }
+  return std::nullopt;
+}
+
 // Of the yard's packages, the one whose files a traceback names last: flash_attn_2_cuda.so is flash-attn's.
 std::optional<PackageName> imported_package(std::string_view text, const Plan& plan,
                                             const WheelIndex& index) {
@@ -171,7 +183,7 @@ Clues read_clues(std::string_view text, const Plan& plan, const WheelIndex& inde
       capture(text, {R"(Architecture:\s*(x86_64|aarch64))", R"([Ll]inux\S*[-_](x86_64|aarch64))",
                      R"((x86_64|aarch64)-linux-gnu)"});
   const std::string torch = stated_torch(text);
-  Clues clues{.python = stated_python(text), .arch = parse_arch(machine)};
+  Clues clues{.python = stated_python(text), .arch = parse_arch(machine), .gpu = stated_gpu(text)};
 
   if (const auto guess = find_guess(text)) {
     // The guess's own address is no witness to the CPU.

@@ -15,8 +15,9 @@ struct Clues {
   std::optional<Cuda> cuda;
   std::optional<Python> python;
   std::optional<Arch> arch;
-  std::string refusal;  // why no wheel of a yard can fit
-  std::string caveat;   // what was assumed, or is left open
+  std::optional<Gpu> gpu;  // the first one
+  std::string refusal;     // why no wheel of a yard can fit
+  std::string caveat;      // what was assumed, or is left open
 };
 
 // The plan and the index settle what a guess leaves open, as they would for the guess itself.

@@ -65,13 +65,22 @@ Channel arrange_channel(const ChannelName& name, std::span<const CellWheel> cell
 }
 
 std::string explain_unknown_channel(std::string_view flavour, const Channels& channels) {
+  constexpr std::ptrdiff_t kMostNames = 8;
   std::string text = "this yard has no channel for " + quote(flavour);
   if (channels.empty()) return text + ", nor any other: its matrix plans no cell and it has no wheel\n";
   Strings names;
   for (const Flavour& known : channels) names.push_back(known.str());
-  if (const auto nearest = nearest_spelling(flavour, names))
-    text += fmt::format("; the nearest is {}", *nearest);
-  return fmt::format("{}\nIts channels:\n  /whl/torch-{}/\n", text, join(names, "/\n  /whl/torch-"));
+  const auto nearest = nearest_spelling(flavour, names);
+  if (nearest) text += fmt::format("; the nearest is {}", *nearest);
+  // Those beside the nearest, or else the newest.
+  const std::ptrdiff_t count = std::min(kMostNames, std::ssize(names));
+  const auto middle = std::ranges::find(names, nearest) - names.begin();
+  const auto first =
+      names.begin() + std::clamp<std::ptrdiff_t>(middle - (count / 2), 0, std::ssize(names) - count);
+  return fmt::format(
+      "{}\n{}:\n  /whl/torch-{}/\n", text,
+      count == std::ssize(names) ? "Its channels" : fmt::format("Some of its {} channels", names.size()),
+      join(Strings(first, first + count), "/\n  /whl/torch-"));
 }
 
 }  // namespace wheelyard

@@ -3,7 +3,9 @@
 #include <set>
 
 #include <fmt/core.h>
+#include <nlohmann/json.hpp>
 
+#include "base/json.hpp"
 #include "resolver/index/channels.hpp"
 
 namespace wheelyard {
@@ -42,34 +44,62 @@ std::string find_links(Installer installer, std::string_view url, const Strings&
   return command + (installer == Installer::pip ? trust_option(url) : "");
 }
 
+std::string pin_of(const Cell& cell) {
+  return cell.package.str() + "==" + cell.version.str();
+}
+
+Strings requirements_of(const Cell& cell, const Plan& plan) {
+  const std::string usable = usable_requirement(cell, plan);
+  return usable == pin_of(cell) ? Strings{usable} : Strings{pin_of(cell), usable};
+}
+
 }  // namespace
 
-std::string install_command(Installer installer, std::string_view url, const Cell& cell) {
-  return install_command(installer, url, {cell}, {});
+std::string usable_requirement(const Cell& cell, const Plan& plan) {
+  const auto answer = plan.spec_for(cell);
+  const auto* spec = std::get_if<Spec>(&answer);
+  const std::string installs = spec != nullptr
+                                   ? spec->recipe->installs
+                                   : plan.matrix().recipe_for(cell.package, cell.version).installs;
+  return installs.empty() ? pin_of(cell)
+                          : replace_all(installs, "{version}", cell.version.without_local().str());
 }
 
-std::string install_command(Installer installer, std::string_view url, const std::vector<Cell>& cells,
-                            const Strings& others) {
-  Strings packages, words;
+std::string install_command(Installer installer, std::string_view url, const Plan& plan,
+                            const std::vector<Cell>& cells, const Strings& others) {
+  Strings packages, requirements, words;
   for (const Cell& cell : cells) {
     packages.push_back(cell.package.str());
-    words.push_back(shell_word(cell.package.str() + "==" + cell.version.str()));
+    append(requirements, requirements_of(cell, plan));
   }
-  for (const std::string& other : others) words.push_back(shell_word(other));
-  return find_links(installer, url, packages, pages_of(cells)) + " " + join(words, " ");
+  append(requirements, others);
+  for (const std::string& requirement : requirements) words.push_back(shell_word(requirement));
+  return find_links(installer, url, packages, pages_of(cells)) + " --no-binary torch " + join(words, " ");
 }
 
-std::string requirements_lines(std::string_view url, const Cell& cell) {
+std::string uv_index_command(std::string_view url, const Plan& plan, const Cell& cell) {
+  std::string command = "uv pip install --only-binary " + cell.package.str();
+  for (const std::string& page : pages_of({cell}))
+    command += " --index " + shell_word(fmt::format("{}/{}/simple/", without_final_slash(url), page));
+  command += " --no-binary torch";
+  for (const std::string& requirement : requirements_of(cell, plan)) command += " " + shell_word(requirement);
+  return command;
+}
+
+std::string requirements_lines(std::string_view url, const Plan& plan, const Cell& cell) {
   std::string lines;
   for (const std::string& page : pages_of({cell}))
     lines += fmt::format("--find-links {}/{}/\n", without_final_slash(url), page);
   if (const std::string trust = trust_option(url); !trust.empty()) lines += trust.substr(1) + "\n";
-  return fmt::format("{0}--only-binary {1}\n{1}=={2}", lines, cell.package.str(), cell.version.str());
+  return fmt::format("{}--only-binary {}\ntorch=={}\n{}", lines, cell.package.str(), cell.flavour.torch.str(),
+                     join(requirements_of(cell, plan), "\n"));
 }
 
-std::string pyproject_tables(std::string_view url, const Cell& cell) {
+std::string pyproject_tables(std::string_view url, const Plan& plan, const Cell& cell) {
+  Strings dependencies{"torch==" + cell.flavour.torch.str()};
+  append(dependencies, requirements_of(cell, plan));
   return fmt::format(R"([project]
-dependencies = ["{2}=={3}"]
+dependencies = {3}
 
 [tool.uv]
 no-build-package = ["{2}"]
@@ -82,7 +112,23 @@ name = "wheelyard"
 url = "{0}/whl/torch-{1}/simple/"
 explicit = true)",
                      without_final_slash(url), ChannelName::of(cell).str(), cell.package.str(),
-                     cell.version.str());
+                     dump(dependencies));
+}
+
+std::optional<std::string> torch_command(Installer installer, const TorchBuild& build) {
+  if (build.origin.kind != TorchOrigin::Kind::release) return std::nullopt;
+  const std::string install = "pip install torch==" + build.flavour.torch.str();
+  if (build.on_package_index) return installer == Installer::pip ? install : "uv " + install;
+  // uv knows where PyTorch keeps its other builds.
+  return fmt::format("{}uv pip install {} --torch-backend {}",
+                     installer == Installer::pip ? "pip install uv && python -m " : "",
+                     shell_word("torch==" + build.flavour.str()), build.flavour.cuda.str());
+}
+
+std::string project_command(std::string_view url) {
+  return fmt::format("uvx --no-index --find-links {} wheelyard use {} --project",
+                     shell_word(fmt::format("{}/client/", without_final_slash(url))),
+                     shell_word(without_final_slash(url)));
 }
 
 std::string client_install_command(Installer installer, std::string_view url) {

@@ -1,6 +1,7 @@
 #include "resolver/index/index_pages.hpp"
 
 #include <charconv>
+#include <set>
 
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
@@ -47,6 +48,17 @@ std::string anchor(const Wheel& wheel, std::string_view root) {
   }
   if (wheel.yanked) text += fmt::format(R"( data-yanked="{}")", escape_html(*wheel.yanked));
   return fmt::format("{}>{}</a><br>\n", text, escape_html(wheel.name.str()));
+}
+
+std::string anchors_of(std::span<const UnbuiltFile> files, std::string_view root) {
+  std::string text;
+  for (const UnbuiltFile& file : files) {
+    text += fmt::format(R"(<a href="{}{}")", root, file.path);
+    if (file.has_metadata) text += R"( data-core-metadata="true" data-dist-info-metadata="true")";
+    if (!file.caution.empty()) text += fmt::format(R"( data-yanked="{}")", escape_html(file.caution));
+    text += fmt::format(">{}</a><br>\n", escape_html(file.name));
+  }
+  return text;
 }
 
 // It has no `dist-info-metadata`: that older key crashes pip 22.3 to 23.1.
@@ -99,14 +111,15 @@ std::string links_page(std::string_view title, std::string_view anchors) {
                      kApiVersion, escape_html(title), anchors);
 }
 
-std::string find_links_page(const Flavour& flavour, const Channel& channel, std::string_view root) {
+std::string find_links_page(const Flavour& flavour, const Channel& channel, std::string_view root,
+                            std::span<const UnbuiltFile> unbuilt) {
   std::string anchors;
   for (const auto& [package, wheels] : channel) {
     for (const auto& wheel : wheels) {
       if (!wheel->yanked) anchors += anchor(*wheel, root);
     }
   }
-  return links_page("Wheels for torch " + flavour.str(), anchors);
+  return links_page("Wheels for torch " + flavour.str(), anchors + anchors_of(unbuilt, root));
 }
 
 std::string project_list_page(const Flavour& flavour, const Channel& channel, PageFormat format) {
@@ -124,24 +137,32 @@ std::string project_list_page(const Flavour& flavour, const Channel& channel, Pa
 }
 
 std::string project_page(const PackageName& package, const Wheels& wheels, PageFormat format,
-                         std::string_view root) {
+                         std::string_view root, std::span<const UnbuiltFile> unbuilt) {
   if (format != PageFormat::json) {
     std::string anchors;
     for (const auto& wheel : wheels) anchors += anchor(*wheel, root);
-    return links_page("Links for " + package.str(), anchors);
+    return links_page("Links for " + package.str(), anchors + anchors_of(unbuilt, root));
   }
   Json page;
-  page["meta"]["api-version"] = kApiVersion;
+  // Later versions require each file's size.
+  page["meta"]["api-version"] = unbuilt.empty() ? kApiVersion : "1.0";
   page["name"] = package.str();
   page["project-status"]["status"] = "active";
   Json& files = page["files"] = Json::array();
-  Json& versions = page["versions"] = Json::array();
-  const Version* listed = nullptr;
+  std::set<Version> versions;
   for (const auto& wheel : wheels) {
     files.push_back(file_entry(*wheel, root));
-    if (!listed || *listed != wheel->name.version) versions.push_back(wheel->name.version.str());
-    listed = &wheel->name.version;
+    versions.insert(wheel->name.version);
   }
+  for (const UnbuiltFile& file : unbuilt) {
+    files.push_back({{"filename", file.name},
+                     {"url", std::string(root) + file.path},
+                     {"hashes", Json::object()},
+                     {"core-metadata", file.has_metadata},
+                     {"yanked", file.caution.empty() ? Json(false) : Json(file.caution)}});
+    versions.insert(file.version);
+  }
+  page["versions"] = spellings(versions);
   return dump(page);
 }
 

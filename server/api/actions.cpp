@@ -21,7 +21,7 @@ Response act_on_cell(const Request& request, Context& context, decltype(retry_ce
   const Cell cell = parse_cell(captured_cell(request));
   const auto refusal = action(context.yard, context.snapshot(), cell, request.caller.actor());
   return refusal ? refusal_response(request, *refusal)
-                 : cell_response(context.yard, context.snapshot().status(cell));
+                 : cell_response(context, context.snapshot().status(cell));
 }
 
 std::string read_reason(std::string_view text) {

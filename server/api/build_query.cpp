@@ -12,7 +12,7 @@ namespace wheelyard::api {
 namespace {
 
 void refuse_unknown_fields(const Json& body) {
-  const Strings known{"package", "version", "flavour", "python", "arch", "cxx11abi", "source"};
+  const Strings known{"package", "version", "flavour", "python", "arch", "cxx11abi", "source", "dry_run"};
   for (const auto& [name, value] : body.get_ref<const Json::object_t&>()) {
     if (std::ranges::count(known, name) > 0) continue;
     const auto nearest = nearest_spelling(name, known);
@@ -37,6 +37,13 @@ auto read_field(const Json& body, const char* name, const Parser& parse, std::st
   auto value = parse(trim(text));
   if (!value) throw InputError(fmt::format("`{}` cannot be {}", name, quote(text)), hint);
   return *std::move(value);
+}
+
+std::optional<bool> read_flag(const Json& body, const char* name) {
+  const Json* field = find_field(body, name);
+  if (field == nullptr) return std::nullopt;
+  if (field->is_boolean()) return field->get<bool>();
+  throw InputError(fmt::format("`{}` is a JSON {}", name, field->type_name()), "give true or false");
 }
 
 // `==1.2` names a version that the yard need not have heard of, just as `1.2` does.
@@ -85,12 +92,8 @@ BuildQuery parse_build_query(std::string_view text) {
     query.range = std::get<VersionRange>(version);
   }
 
-  if (const Json* abi = find_field(body, "cxx11abi")) {
-    if (!abi->is_boolean()) {
-      throw InputError(fmt::format("`cxx11abi` is a JSON {}", abi->type_name()), "give true or false");
-    }
-    query.cxx11abi = abi->get<bool>();
-  }
+  query.cxx11abi = read_flag(body, "cxx11abi");
+  query.is_dry_run = read_flag(body, "dry_run").value_or(false);
   return query;
 }
 

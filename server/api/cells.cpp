@@ -1,6 +1,10 @@
+#include <cmath>
+
 #include <nlohmann/json.hpp>
 
 #include "core/documents/views.hpp"
+#include "core/state/estimate.hpp"
+#include "resolver/index/commands.hpp"
 #include "server/api/handlers.hpp"
 #include "server/api/paging.hpp"
 #include "server/routing/errors.hpp"
@@ -20,9 +24,19 @@ std::string captured_cell(const Request& request) {
       {part.at("package"), part.at("version"), part.at("flavour"), part.at("python"), part.at("arch")}, "/");
 }
 
-Response cell_response(Yard& yard, const CellStatus& status) {
-  constexpr int kLastLines = 20;
+Json installer_view(const CellStatus& status, const Snapshot& snapshot) {
+  const std::optional<Estimate> wait = estimate_wait(status, snapshot, now());
   Json view = cell_view(status);
+  view["seconds_left"] = wait ? Json(std::lround(wait->seconds)) : Json();
+  view["seconds_left_basis"] = wait ? Json(wait->basis()) : Json();
+  view["installs"] = usable_requirement(status.cell, *snapshot.plan);
+  return view;
+}
+
+Response cell_response(Context& context, const CellStatus& status) {
+  constexpr int kLastLines = 20;
+  Yard& yard = context.yard;
+  Json view = installer_view(status, context.snapshot());
   view["checks"] =
       checks_view(status.cell_wheel ? load_checks(yard, *status.cell_wheel) : std::vector<Check>());
   if (status.work == WorkState::failed && status.failed_attempt() != nullptr)
@@ -52,7 +66,7 @@ Response show_cell(const Request& request, Context& context) {
   const CellStatus status = snapshot.status(*cell);
   if (!snapshot.knows(status))
     return refusal_response(request, std::get<Refusal>(snapshot.plan->spec_for(*cell)));
-  return cell_response(context.yard, status);
+  return cell_response(context, status);
 }
 
 }  // namespace wheelyard::api

@@ -3,6 +3,7 @@
 
 #include <set>
 
+#include "base/json.hpp"
 #include "core/state/status.hpp"
 #include "server/state/context.hpp"
 
@@ -34,7 +35,9 @@ Response show_demand(const Request& request, Context& context);
 // cells.cpp
 Response list_cells(const Request& request, Context& context);
 Response show_cell(const Request& request, Context& context);
-Response cell_response(Yard& yard, const CellStatus& status);
+// With what somebody who installs it wants to know, which a list leaves out.
+Json installer_view(const CellStatus& status, const Snapshot& snapshot);
+Response cell_response(Context& context, const CellStatus& status);
 // Throws InputError.
 Cell parse_cell(std::string_view id);
 // The id that a route under /api/v1/cells/ spells.

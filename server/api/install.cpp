@@ -9,6 +9,7 @@
 #include "resolver/guess/explain.hpp"
 #include "resolver/guess/match.hpp"
 #include "resolver/index/commands.hpp"
+#include "resolver/index/promises.hpp"
 #include "server/api/handlers.hpp"
 
 namespace wheelyard::api {
@@ -33,11 +34,28 @@ std::string yard_address(const Request& request, const ServerOptions& options) {
                    "set `url` to one like https://example.org/yard/");
 }
 
-Json commands_view(const std::string& url, const Cell& cell) {
-  return {{"pip", install_command(Installer::pip, url, cell)},
-          {"uv", install_command(Installer::uv, url, cell)},
-          {"requirements", requirements_lines(url, cell)},
-          {"pyproject", pyproject_tables(url, cell)}};
+Json commands_view(const std::string& url, const Plan& plan, const Cell& cell) {
+  return {{"pip", install_command(Installer::pip, url, plan, {cell})},
+          {"uv", install_command(Installer::uv, url, plan, {cell})},
+          {"requirements", requirements_lines(url, plan, cell)},
+          {"pyproject", pyproject_tables(url, plan, cell)}};
+}
+
+// None if a download of this cell's wheel would not be waited for.
+Json promised_view(const std::string& url, const Snapshot& snapshot, const CellStatus& status) {
+  const Cell& cell = status.cell;
+  const auto promises = list_promises(ChannelName::of(cell), cell.python, cell.arch, snapshot, cell.package);
+  const auto found = std::ranges::find(promises, cell, &Promise::cell);
+  if (found == promises.end() || status.work == WorkState::failed) return {};
+  Json commands = commands_view(url, *snapshot.plan, cell);
+  // Only an index can offer uv a wheel for exact pins alone.
+  if (!found->caution.empty()) commands["uv"] = uv_index_command(url, *snapshot.plan, cell);
+  return commands;
+}
+
+Json torch_view(const TorchBuild* build) {
+  const auto pip = build != nullptr ? torch_command(Installer::pip, *build) : std::nullopt;
+  return pip ? Json{{"pip", *pip}, {"uv", torch_command(Installer::uv, *build).value()}} : Json();
 }
 
 std::string why_no_wheel(const CellStatus& status, const Match& match, bool scheduled) {
@@ -65,8 +83,11 @@ Response show_install(const Request& request, Context& context) {
   const Match match = match_exactly(status.cell, *plan, *index);
 
   return json_response(
-      200, dump({{"cell", snapshot.knows(status) ? cell_view(status) : Json()},
-                 {"commands", match.cell_wheel ? commands_view(url, match.cell_wheel->cell) : Json()},
+      200, dump({{"cell", snapshot.knows(status) ? installer_view(status, snapshot) : Json()},
+                 {"commands", match.cell_wheel ? commands_view(url, *plan, match.cell_wheel->cell) : Json()},
+                 {"promised_commands", promised_view(url, snapshot, status)},
+                 {"torch", torch_view(plan->catalogue().find(cell.flavour, cell.arch))},
+                 {"project", project_command(url)},
                  {"client", client_install_command(Installer::pip, url) + "\n" + client_use_command(url)},
                  {"private", context.options.is_private},
                  {"reason", match.cell_wheel ? Json() : Json(why_no_wheel(status, match, scheduled))},

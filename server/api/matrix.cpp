@@ -26,7 +26,12 @@ Response show_catalogue(const Request& request, Context& context) {
                       {"cxx11abi", build.cxx11abi},
                       {"default", build.is_default}});
   }
-  return page_response(request, RenderedPage(dump({{"builds", std::move(builds)}})), "application/json");
+  Json gpus = Json::array();
+  for (const GpuModel& model : gpu_models())
+    gpus.push_back({{"name", model.name}, {"capability", model.capability.str()}});
+  return page_response(request,
+                       RenderedPage(dump({{"builds", std::move(builds)}, {"gpus", std::move(gpus)}})),
+                       "application/json");
 }
 
 }  // namespace wheelyard::api

@@ -19,7 +19,8 @@ Json clues_view(const Clues& clues) {
   return {{"package", clue_view(clues.package)}, {"version", clue_view(clues.version)},
           {"torch", clue_view(clues.torch)},     {"cuda", clue_view(clues.cuda)},
           {"python", clue_view(clues.python)},   {"arch", clues.arch ? Json(to_string(*clues.arch)) : Json()},
-          {"refusal", text_view(clues.refusal)}, {"caveat", text_view(clues.caveat)}};
+          {"refusal", text_view(clues.refusal)}, {"caveat", text_view(clues.caveat)},
+          {"gpu", clue_view(clues.gpu)}};
 }
 
 std::string_view pasted_text(const Request& request) {

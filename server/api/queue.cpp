@@ -1,5 +1,4 @@
 // GET /api/v1/queue: what runs and waits, and how long each is likely to take.
-#include <algorithm>
 #include <cmath>
 
 #include <nlohmann/json.hpp>
@@ -10,24 +9,6 @@
 #include "server/api/paging.hpp"
 
 namespace wheelyard::api {
-namespace {
-
-// Earlier builds say more than a count of files, which differ widely in cost; a count says more than a
-// recipe's rough figure, or than a time that has passed already. An estimate leaves the fetch out.
-double seconds_left(const Attempt& attempt, const Estimate& estimate) {
-  const Progress& progress = attempt.progress;
-  if (progress.stage <= Stage::fetch) return estimate.seconds;
-  auto spent = static_cast<double>(now() - attempt.started);
-  if (const StageCost* fetch = attempt.cost_of(Stage::fetch)) spent -= fetch->seconds;
-  spent = std::max(spent, 1.0);
-  const bool is_counted = progress.stage == Stage::compile && progress.files_done > 0 &&
-                          progress.files_done < progress.files_total;
-  if (is_counted && (!estimate.measured || spent >= estimate.seconds))
-    return std::max(1.0, spent * (progress.files_total - progress.files_done) / progress.files_done);
-  return std::max(0.0, estimate.seconds - spent);
-}
-
-}  // namespace
 
 Response list_queue(const Request& request, Context& context) {
   Page page(request, "queue");
@@ -49,7 +30,7 @@ Response list_queue(const Request& request, Context& context) {
         {"priority", to_string(entry.priority)},
         {"queued", format_time(entry.queued)},
         {"cpu_minutes", entry.cost},
-        {"seconds_left", std::lround(running ? seconds_left(*attempt, estimate) : estimate.seconds)},
+        {"seconds_left", std::lround(running ? seconds_left(*attempt, estimate, now()) : estimate.seconds)},
         {"queue_position", running ? Json() : Json(position)},
         {"waiting_on", running ? Json() : text_view(entry.waiting_on)},
         {"attempt", running ? attempt_view(*attempt) : Json()}};

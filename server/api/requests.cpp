@@ -28,11 +28,11 @@ Response post_request(const Request& request, Context& context) {
   }
   const BuildQuery query = parse_build_query(request.body);
   const RequestAnswer answer = request_build(context.yard, context.plan.current(), query);
-  if (const auto* status = std::get_if<CellStatus>(&answer)) return cell_response(context.yard, *status);
+  if (const auto* status = std::get_if<CellStatus>(&answer)) return cell_response(context, *status);
 
   const auto& refusal = std::get<Refusal>(answer);
   const bool is_being_read = query.source && refusal.kind == Refusal::Kind::busy;
-  if (!is_being_read) context.demand.count_miss(query.str(), refusal.reason);
+  if (!is_being_read && !query.is_dry_run) context.demand.count_miss(query.str(), refusal.reason);
   return refusal_response(request, refusal);
 }
 

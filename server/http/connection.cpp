@@ -54,6 +54,15 @@ class Counted {
   const std::int64_t amount_;
 };
 
+// How far a wait's filler has been sent.
+struct Filling {
+  Filler filler;
+  Timer timer;
+  bool has_started = false;
+  std::string text;  // what is being written
+  std::int64_t left = 0;
+};
+
 Response busy(std::string_view what) {
   Response response = text_response(503, fmt::format("The yard has too many {}; try again shortly.", what));
   response.headers.emplace_back("Retry-After", "5");
@@ -103,6 +112,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
     ErrorCode ignored;
     socket_.close(ignored);
     timer_.cancel();
+    if (filling_) filling_->timer.cancel();
     wait_.reset();
   }
 
@@ -226,11 +236,41 @@ class Connection : public std::enable_shared_from_this<Connection> {
         const auto self = weak.lock();
         if (!self || !self->wait_) return;
         self->wait_.reset();
-        self->send(std::move(response));
+        if (self->filling_) self->filling_->timer.cancel();
+        if (!self->filling_ || !self->filling_->has_started) self->send(std::move(response));
       });
     });
     keep_alive_ = false;
     discard_input();
+    if (!wait_->filler() || head_only_) return;
+    filling_ = std::make_unique<Filling>(Filling{*wait_->filler(), Timer(executor_)});
+    await_drip();
+  }
+
+  void await_drip() {
+    if (!wait_) return drip();
+    filling_->timer.expires_after(shared_.limits.drip);
+    filling_->timer.async_wait([self = shared_from_this()](ErrorCode) {
+      if (self->socket_.is_open() && (self->wait_ || self->filling_->has_started)) self->drip();
+    });
+  }
+
+  void drip() {
+    auto& [filler, timer, has_started, text, left] = *filling_;
+    if (!std::exchange(has_started, true)) {
+      text = filler.start.text();
+      left = filler.size - std::ssize(text);
+      filler.start.body = Stream{filler.size};
+      unsent_head_ = head_ = response_head(filler.start, false);
+      unsent_body_ = text;
+      return write_all(&Connection::await_drip);
+    }
+    const bool ends = !wait_ || left <= 1;
+    if (ends && filler.is_cut) return close();
+    if (ends) wait_.reset();
+    unsent_body_ = text.assign(ends ? left : 1, ' ');
+    left -= std::ssize(text);
+    write_all(ends ? &Connection::end_response : &Connection::await_drip);
   }
 
   // Reads until the client leaves, which is how a wait learns of that. It also precedes a close, since
@@ -346,6 +386,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
   Receiver receiver_;
 
   std::shared_ptr<Wait> wait_;
+  std::unique_ptr<Filling> filling_;
   SharedResponse response_;
   Step after_writing_ = nullptr;
   std::string head_;

@@ -61,6 +61,7 @@ struct Response {
   Headers headers;
   std::variant<std::string, SharedText, Stream> body;
   std::function<void()> on_repeat;  // see `repeatable`
+  std::string phrase;               // in place of the status's usual words
 
   std::string_view header(std::string_view name) const;  // spelled as it was set
   std::string_view text() const;                         // empty for a stream
@@ -74,20 +75,34 @@ Response text_response(int status, std::string_view text);  // ends it with a ne
 Response json_response(int status, std::string json);
 Response redirect(int status, std::string location);
 
-// Marks a response that depends on nothing but the target, Accept, If-None-Match, the yard and the plan.
-// Until one of those changes, the handler is not called again: `on_repeat` is, and it must not block.
+// Marks a response that depends on nothing but the target, Accept, User-Agent, If-None-Match, the caller, the
+// yard and the plan. Until one of those changes, the handler is not called again: `on_repeat` is, and it must
+// not block.
 Response repeatable(Response response, std::function<void()> on_repeat = [] {});
+
+// Keeps a client with a short timeout waiting. If an answer is slow to come, this response starts in its
+// place, and grows by a space every few seconds. It ends when the answer comes, and must make its client ask
+// again.
+struct Filler {
+  Response start;
+  std::int64_t size = 0;  // what its Content-Length says
+  bool is_cut = false;    // it ends with the connection, short of that size
+};
 
 // An answer that comes later. Only the connection owns it, so it dies when its client leaves: whoever
 // will answer keeps a weak pointer.
 class Wait {
  public:
+  explicit Wait(std::optional<Filler> filler = std::nullopt) : filler_(std::move(filler)) {}
+
+  const std::optional<Filler>& filler() const { return filler_; }
   // From any thread. The first answer counts.
   void answer(Response response);
   // For the transport. `deliver` is called once, at once if the answer is already there.
   void on_answer(std::function<void(Response)> deliver);
 
  private:
+  const std::optional<Filler> filler_;
   std::mutex mutex_;
   bool answered_ = false;
   std::optional<Response> early_;

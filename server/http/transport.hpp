@@ -17,6 +17,8 @@ struct TransportLimits {
   std::int64_t all_bodies_bytes = 256 * 1024 * 1024;
   // For a whole request to arrive, and for a client to take any more of a response. A wait has no limit here.
   std::chrono::milliseconds patience = std::chrono::seconds(60);
+  // Between the bytes of a `Filler`.
+  std::chrono::milliseconds drip = std::chrono::seconds(2);
   // For the responses that are under way at a stop.
   std::chrono::milliseconds grace = std::chrono::seconds(5);
 };

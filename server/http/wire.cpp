@@ -30,6 +30,10 @@ std::string_view http_date() {
 std::string response_head(const Response& response, bool keep_alive) {
   http::response<http::empty_body> message;
   message.result(response.status);
+  if (std::string phrase = response.phrase; !phrase.empty()) {
+    std::ranges::replace_if(phrase, [](unsigned char c) { return c < ' ' || c > '~'; }, ' ');
+    message.reason(phrase);
+  }
   message.insert(http::field::date, http_date());
   for (auto [name, value] : response.headers) {
     std::ranges::replace_if(value, [](unsigned char c) { return c < ' '; }, ' ');

@@ -1,6 +1,7 @@
-// Serves web/, which is compiled into the program.
+// Serves web/ and docs/, which are compiled into the program.
 #include "base/assets.hpp"
 #include "server/http/conditional.hpp"
+#include "server/manual/manual.hpp"
 #include "server/routes/handlers.hpp"
 #include "server/routing/errors.hpp"
 
@@ -35,6 +36,15 @@ Response send_web_file(const Request& request, Context&) {
   if (asset == assets().end() || type == types.end())
     return error_response(request, 404, "the dashboard has no file " + quote(name) + "; reload the page");
   return send(request, asset->second, type->second);
+}
+
+Response send_manual(const Request& request, Context&) {
+  const auto file = request.captures.find("file");
+  const std::string name = file == request.captures.end() ? "" : file->second;
+  if (const auto picture = assets().find("docs/" + name); picture != assets().end() && name.ends_with(".png"))
+    return send(request, picture->second, "image/png");
+  if (const auto page = manual_page(name)) return send(request, *page, "text/html; charset=utf-8");
+  return error_response(request, 404, "the manual has no page " + quote(name) + "; /manual/ lists its pages");
 }
 
 }  // namespace wheelyard

@@ -1,6 +1,7 @@
 #include "server/state/context.hpp"
 
 #include "server/board/board.hpp"
+#include "server/state/declarations.hpp"
 #include "server/state/pages.hpp"
 #include "server/state/response_cache.hpp"
 #include "server/state/waiting_guesses.hpp"
@@ -15,7 +16,8 @@ Context::Context(Yard& yard, LivePlan& plan, ServerOptions options)
       response_cache(std::make_unique<ResponseCache>(yard, plan)),
       pages(std::make_unique<Pages>(yard, plan)),
       board(std::make_unique<Board>(yard, plan)),
-      waiting(std::make_unique<WaitingGuesses>(yard, plan, options)) {}
+      waiting(std::make_unique<WaitingGuesses>(yard, plan, options)),
+      declarations(std::make_unique<Declarations>(yard, options)) {}
 
 Context::~Context() = default;
 

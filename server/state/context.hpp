@@ -12,6 +12,7 @@
 namespace wheelyard {
 
 class Board;
+class Declarations;
 class WaitingGuesses;
 class Pages;
 class ResponseCache;
@@ -31,6 +32,7 @@ struct Context {
   const std::unique_ptr<Pages> pages;
   const std::unique_ptr<Board> board;
   const std::unique_ptr<WaitingGuesses> waiting;
+  const std::unique_ptr<Declarations> declarations;
 };
 
 }  // namespace wheelyard

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <chrono>
+#include <functional>
 #include <vector>
 
+#include "core/plan/plan.hpp"
 #include "server/http/sites.hpp"
 
 namespace wheelyard {
@@ -14,6 +16,8 @@ struct ServerOptions {
   bool has_tls = false;
   bool log_requests = false;
   std::vector<PublicUrl> urls;
+  // Asks a cell's build backend, or throws Error or Stopped. Empty where the server has no sandbox.
+  std::function<Description(const Spec&, const Plan&)> describe;
 };
 
 }  // namespace wheelyard

@@ -16,7 +16,7 @@ bool is_repeatable(const Request& request) {
 const std::string& key_of(const Request& request) {
   thread_local std::string key;
   key.assign(request.path).append(1, '?').append(request.query);
-  for (const std::string_view name : {"accept", "if-none-match", "authorization", "host"}) {
+  for (const std::string_view name : {"accept", "user-agent", "if-none-match", "authorization", "host"}) {
     key.append(1, '\n').append(request.header(name));
   }
   return key;

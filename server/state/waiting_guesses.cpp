@@ -40,7 +40,7 @@ std::string explain_status(Yard& yard, const CellStatus& status, std::string_vie
 WaitingGuesses::WaitingGuesses(Yard& yard, LivePlan& plan, const ServerOptions& options)
     : yard_(yard), plan_(plan), options_(options), watcher_([this] { watch(); }) {}
 
-Reply WaitingGuesses::hold(const Cell& cell, Respond respond) {
+Reply WaitingGuesses::hold(const Cell& cell, Respond respond, std::optional<Filler> filler) {
   const std::lock_guard lock(mutex_);
   if (closed_) return stopping();
   if (*held_ >= options_.held_requests) {
@@ -49,7 +49,7 @@ Reply WaitingGuesses::hold(const Cell& cell, Respond respond) {
                     cell.str(), options_.held_requests));
   }
   ++*held_;
-  const std::shared_ptr<Wait> wait(new Wait, [held = held_](Wait* ended) {
+  const std::shared_ptr<Wait> wait(new Wait(std::move(filler)), [held = held_](Wait* ended) {
     --*held;
     delete ended;
   });

@@ -33,7 +33,7 @@ class WaitingGuesses {
 
   // Waits until the cell, which must be queued by now, has a wheel or will get none, or the hold has passed.
   // Past the limit, and once closed, it gives a 503 at once.
-  Reply hold(const Cell& cell, Respond respond);
+  Reply hold(const Cell& cell, Respond respond, std::optional<Filler> filler = std::nullopt);
   // Answers everyone who waits with a 503.
   void close();
   int held() const { return *held_; }

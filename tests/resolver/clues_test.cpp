@@ -114,5 +114,23 @@ TEST(Clues, DamagedTextIsReadOrLeftOpen) {
   }
 }
 
+TEST(Clues, NameTheGpu) {
+  const std::pair<const char*, const char*> cases[]{
+      {"GPU models and configuration: GPU 0: Tesla T4\nNvidia driver", "7.5"},
+      {"GPU 0: NVIDIA A100-SXM4-80GB\r\nGPU 1: NVIDIA H100", "8.0"},
+      {"GPU 0: NVIDIA A10G", "8.6"},
+      {"GPU 0: NVIDIA RTX A1000 Laptop GPU", "8.6"},
+      {"GPU 0: NVIDIA RTX 4000 SFF Ada Generation", "8.9"},
+      {"GPU 0: Quadro RTX 5000", "7.5"},
+      {"|   0  NVIDIA GeForce RTX 4090        Off |", "8.9"},
+      {"NVIDIA GeForce RTX 5070 Ti with CUDA capability sm_120 is not compatible", "12.0"},
+      {"GPU 0: NVIDIA Z9000", "?"},
+      {"we once had an A100", "?"}};
+  for (const auto& [text, capability] : cases) {
+    const auto gpu = read_clues(text, Plan(), {}).gpu;
+    EXPECT_EQ(gpu ? gpu->str() : "?", capability) << text;
+  }
+}
+
 }  // namespace
 }  // namespace wheelyard

@@ -25,6 +25,10 @@ TEST(Channels, ExistWhenPlannedStockedOrOnDemand) {
                 "; the nearest is 2.6.0+cu124\n"
                 "Its channels:\n  /whl/torch-2.6.0+cu124/\n  /whl/torch-2.8.0+cu128/\n");
   EXPECT_TRUE(list_channels(Stock(matrix + "on_demand: true\n").plan, {}).contains(flavour("2.7.1+cu118")));
+  const std::string among_all =
+      explain_unknown_channel("2.6.0+cu12", list_channels(Stock(matrix + "on_demand: true\n").plan, {}));
+  EXPECT_TRUE(contains(among_all, "/whl/torch-2.6.0+cu124/"));
+  EXPECT_LE(split(among_all, '\n').size(), 11U);
 }
 
 TEST(Channels, ListAWheelOnceThoughItFitsSeveralCells) {
@@ -86,18 +90,30 @@ TEST(IndexPages, NegotiateByQuality) {
 
 TEST(Commands, ForbidSourceReleasesAndTrustOnlyWherePipNeedsIt) {
   const Cell cell = Cell::parse("demo/1.0/2.6.0+cu124/cp312/x86_64").value();
-  EXPECT_EQ(install_command(Installer::pip, "http://127.0.0.1:8080/", cell),
-            "pip install --only-binary demo -f http://127.0.0.1:8080/whl/torch-2.6.0+cu124/ demo==1.0");
-  EXPECT_EQ(install_command(Installer::uv, "http://yard:80", cell),
-            "uv pip install --only-binary demo -f http://yard:80/whl/torch-2.6.0+cu124/ demo==1.0");
+  const Plan plan;
+  EXPECT_EQ(install_command(Installer::pip, "http://127.0.0.1:8080/", plan, {cell}),
+            "pip install --only-binary demo -f http://127.0.0.1:8080/whl/torch-2.6.0+cu124/ --no-binary "
+            "torch demo==1.0");
+  EXPECT_EQ(install_command(Installer::uv, "http://yard:80", plan, {cell}),
+            "uv pip install --only-binary demo -f http://yard:80/whl/torch-2.6.0+cu124/ --no-binary torch "
+            "demo==1.0");
   EXPECT_EQ(client_install_command(Installer::pip, "http://yard:80/a"),
             "pip install --only-binary wheelyard -f http://yard:80/a/client/ --trusted-host yard:80 "
             "--no-index wheelyard");
   for (const char* url : {"https://yard", "http://localhost:1", "http://[::1]:1"}) {
-    EXPECT_FALSE(contains(install_command(Installer::pip, url, cell), "--trusted-host")) << url;
+    EXPECT_FALSE(contains(install_command(Installer::pip, url, plan, {cell}), "--trusted-host")) << url;
   }
-  EXPECT_TRUE(contains(install_command(Installer::pip, "http://127.example", cell), "--trusted-host"));
+  EXPECT_TRUE(
+      contains(install_command(Installer::pip, "http://127.example", plan, {cell}), "--trusted-host"));
   EXPECT_EQ(client_use_command("http://a;b/"), "python -m wheelyard use 'http://a;b'");
+}
+
+TEST(Commands, NameWhatUsersReallyInstall) {
+  const Cell cell = Cell::parse("transformer-engine-torch/2.5.0/2.6.0+cu124/cp312/x86_64").value();
+  EXPECT_TRUE(install_command(Installer::pip, "https://yard", Plan(), {cell})
+                  .ends_with(" transformer-engine-torch==2.5.0 'transformer-engine[pytorch]==2.5.0'"));
+  EXPECT_TRUE(
+      contains(pyproject_tables("https://yard", Plan(), cell), R"("transformer-engine[pytorch]==2.5.0"])"));
 }
 
 TEST(Escape, DecodesOnceWhatItEncoded) {

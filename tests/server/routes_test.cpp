@@ -2,8 +2,10 @@
 #include <future>
 
 #include <gtest/gtest.h>
+#include <nlohmann/json.hpp>
 
 #include "base/file_lock.hpp"
+#include "base/json.hpp"
 #include "server/http/conditional.hpp"
 #include "server/router.hpp"
 #include "server/state/response_cache.hpp"
@@ -84,6 +86,28 @@ TEST_F(Routes, LookingBuildsNothing) {
   EXPECT_EQ(std::get<Response>(send("HEAD", kGuessPath)).status, 404);
   EXPECT_TRUE(contains(get("/api/v1/guess?url=" + kGuessPath).text(), R"("buildable":true)"));
   EXPECT_TRUE(load_work(yard)->queue.empty());
+}
+
+TEST_F(Routes, ADryRunTellsTheWaitAndQueuesNothing) {
+  const auto ask = [&](std::string_view version, bool is_dry_run) {
+    Request request = Request::from_target("POST", "/api/v1/requests");
+    request.headers = {{"content-type", "application/json"}};
+    request.body = dump({{"package", "demo"},
+                         {"version", version},
+                         {"flavour", "2.6.0+cu124"},
+                         {"python", "cp312"},
+                         {"arch", "x86_64"},
+                         {"dry_run", is_dry_run}});
+    return Json::parse(std::get<Response>(dispatch(request, *context)).text());
+  };
+  const Json alone = ask("1.0", true);
+  EXPECT_EQ(alone.at("work_state"), "idle");
+  EXPECT_EQ(alone.at("seconds_left_basis"), "guess");
+  EXPECT_TRUE(load_work(yard)->queue.empty());
+  ask("2.0", false);
+  EXPECT_EQ(ask("1.0", true).at("seconds_left"), 2 * alone.at("seconds_left").get<int>());
+  publish();
+  EXPECT_TRUE(ask("1.0", true).at("seconds_left").is_null());
 }
 
 TEST_F(Routes, AFailureAnswersThoseWhoWaitAndThoseWhoComeLater) {

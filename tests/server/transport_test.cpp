@@ -77,7 +77,8 @@ class TransportTest : public testing::Test {
 
   Reply handle(const Request& request) {
     if (request.path == "/wait") {
-      const auto wait = std::make_shared<Wait>();
+      const Filler filler{text_response(200, "start"), 1000, request.query == "cut"};
+      const auto wait = std::make_shared<Wait>(request.query.empty() ? std::nullopt : std::optional(filler));
       const std::lock_guard lock(mutex);
       waiting = wait;
       return wait;
@@ -200,6 +201,29 @@ TEST_F(TransportTest, AWaitEndsWhenItsClientLeavesAndFreesItsPlace) {
   EXPECT_TRUE(eventually([&] { return wait() == nullptr; }));
   EXPECT_TRUE(
       eventually([&] { return Client(port, last_request("GET /")).rest().starts_with("HTTP/1.1 200"); }));
+}
+
+TEST_F(TransportTest, AFillerDripsUntilTheAnswerComesAndThenEndsWholeOrCut) {
+  const int port = start({.drip = 50ms});
+  for (const std::string end : {"whole", "cut"}) {
+    const Client client(port, last_request("GET /wait?" + end));
+    std::string heard;
+    while (!heard.ends_with("start\n  ") && heard.size() < 500) heard += client.hear(1);
+    EXPECT_TRUE(contains(heard, "Content-Length: 1000\r\n")) << heard;
+    wait()->answer(text_response(200, "never sent"));
+    const std::string body = body_of(heard + client.rest());
+    EXPECT_EQ(trim(body), "start");
+    EXPECT_EQ(body.size() == 1000, end == "whole");
+  }
+}
+
+TEST_F(TransportTest, AnEarlyAnswerTakesTheFillersPlace) {
+  const Client client(start({.drip = 1h}), last_request("GET /wait?cut"));
+  ASSERT_TRUE(eventually([&] { return wait() != nullptr; }));
+  Response answer = text_response(404, "no");
+  answer.phrase = "a\r\nSet-Cookie: b";
+  wait()->answer(answer);
+  EXPECT_TRUE(client.rest().starts_with("HTTP/1.1 404 a  Set-Cookie: b\r\n"));
 }
 
 TEST_F(TransportTest, NoSocketReachesAChildProcess) {
