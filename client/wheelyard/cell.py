@@ -47,17 +47,44 @@ class Cell:
     version: str
     work_state: str
     wheel: str | None  # the file that installers take
-    gpus: tuple[str, ...]  # that wheel's device code
+    gpus: tuple[str, ...]  # that wheel's device code, or else what a build would give it
     gpu_runs: tuple[GpuRun, ...]  # of that wheel
     stage: str  # "queued, position 2", "building: compile"
     files: str  # "3 of 4 files", or empty
     trouble: str  # why it failed or is blocked
     wheel_path: str = ""  # from the yard's root
+    attempt: int | None = None  # the last one
+    seconds_left: float | None = None  # until it has a wheel
+    is_rough_estimate: bool = False
+    installs: str = ""  # the requirement that people install to use it
 
     @property
     def fork(self) -> str:
         """Its label, or empty."""
         return fork_label(self.version)
+
+    @property
+    def flavour(self) -> str:
+        return self.id.split("/")[2]
+
+    @property
+    def title(self) -> str:
+        return _title(self.id)
+
+    @property
+    def requirement(self) -> str:
+        return self.installs or f"{self.package}=={self.version}"
+
+    @property
+    def estimate(self) -> str:
+        """Such as "about 12 min". Empty if the yard gives none."""
+        if self.seconds_left is None:
+            return ""
+        minutes = round(self.seconds_left / 60)
+        if minutes < 1:
+            return "under a minute"
+        length = f"{minutes} min" if minutes < 90 else f"{minutes / 60:.1f} h"
+        return f"{'very roughly' if self.is_rough_estimate else 'about'} {length}"
 
     @staticmethod
     def parse(cell: dict[str, Any]) -> Cell:
@@ -71,12 +98,21 @@ class Cell:
             work_state=cell["work_state"],
             wheel=wheel.get("filename"),
             wheel_path=wheel.get("url", ""),
-            gpus=tuple(wheel.get("gpus", ())),
+            gpus=tuple((wheel or cell).get("gpus") or ()),
             gpu_runs=tuple(map(GpuRun.parse, cell.get("gpu_runs") or ())),
             stage=_stage(cell, attempt),
             files=f"{attempt['files_done']} of {attempt['files_total']} files" if counted else "",
             trouble=_trouble(cell, attempt),
+            attempt=attempt.get("id"),
+            seconds_left=cell.get("seconds_left"),
+            is_rough_estimate=cell.get("seconds_left_basis") == "guess",
+            installs=cell.get("installs") or "",
         )
+
+
+def _title(cell_id: str) -> str:
+    package, version, flavour = cell_id.split("/")[:3]
+    return f"{package} {version} for torch {flavour}"
 
 
 def _stage(cell: dict[str, Any], attempt: dict[str, Any]) -> str:
@@ -88,10 +124,11 @@ def _stage(cell: dict[str, Any], attempt: dict[str, Any]) -> str:
 
 def _trouble(cell: dict[str, Any], attempt: dict[str, Any]) -> str:
     if cell["work_state"] == "blocked":
-        return f"the yard cannot build {cell['id']}: {cell['reason']}"
+        return f"the yard cannot build {_title(cell['id'])}: {cell['reason']}"
     if cell["work_state"] != "failed":
         return ""
-    lines = [f"the yard's build of {cell['id']} failed at step {attempt.get('step')}: {cell['reason']}"]
+    title = _title(cell["id"])
+    lines = [f"the yard's build of {title} failed at step {attempt.get('step')}: {cell['reason']}"]
     lines += [f"  | {line}" for line in cell.get("last_lines") or []]
     if diagnosis := attempt.get("diagnosis"):
         lines += [f"Cause: {diagnosis['summary']}", f"Remedy: {diagnosis['remedy']}"]

@@ -13,7 +13,9 @@ import sys
 from pathlib import Path
 
 from . import __version__
-from .commands import doctor, install, request, sync, use
+from .commands import doctor, install, listing, request, sync, use
+from .gpu_warnings import ANY_GPU
+from .health.torch_fit import require_same_abi
 from .messages import BadInput, Stop, say
 
 
@@ -25,6 +27,9 @@ def _parser() -> argparse.ArgumentParser:
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
     installer = argparse.ArgumentParser(add_help=False)
     installer.add_argument("--installer", choices=("pip", "uv"), help="default: pip if it is here, else uv")
+    installer.add_argument(
+        "--any-gpu", action="store_true", help="also install a wheel that this machine's GPUs cannot run"
+    )
 
     command = commands.add_parser("use", help="make plain `pip install` take a yard's wheels")
     either = command.add_mutually_exclusive_group()
@@ -36,8 +41,23 @@ def _parser() -> argparse.ArgumentParser:
     command = commands.add_parser(
         "install", parents=[installer], help="wait for missing builds, then install"
     )
-    command.add_argument("packages", nargs="+", metavar="PACKAGE", help="such as causal-conv1d==1.7.0")
-    command.set_defaults(run=lambda given: install.install(given.packages, given.installer))
+    command.add_argument("packages", nargs="*", metavar="PACKAGE", help="such as causal-conv1d==1.7.0")
+    command.add_argument(
+        "-r",
+        "--requirement",
+        action="append",
+        default=[],
+        type=Path,
+        metavar="FILE",
+        help="a requirements file",
+    )
+    command.set_defaults(
+        run=lambda given: install.install(given.packages, given.installer, given.requirement)
+    )
+
+    command = commands.add_parser("list", help="show what the yard has for this torch")
+    command.add_argument("--json", action="store_true", help="print the list as JSON")
+    command.set_defaults(run=lambda given: listing.list_packages(given.json))
 
     command = commands.add_parser("request", help="ask for a build, wait, and print its install line")
     command.add_argument(
@@ -45,7 +65,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     command.set_defaults(run=lambda given: request.request(given.specs))
 
-    command = commands.add_parser("url", help="print the channel for this torch, for --find-links")
+    command = commands.add_parser("url", help="print the address of this torch's wheels, for --find-links")
     command.add_argument("--simple", action="store_true", help="as an index, for uv, Poetry and PDM")
     command.set_defaults(run=lambda given: use.url(given.simple))
 
@@ -93,13 +113,15 @@ def _device(text: str) -> int:
 
 
 def _use(given: argparse.Namespace) -> int:
-    if given.project or given.tool:
+    if given.project or given.tool or given.torch:
         return use.use_project(given)
     if given.off:
         return use.use_off()
     if given.url is None:
         raise BadInput("`use` needs the yard's address, or else --off or --project.")
-    return use.use(given.url)
+    status = use.use(given.url)
+    require_same_abi()
+    return status
 
 
 def _test(given: argparse.Namespace) -> int:
@@ -114,6 +136,8 @@ def main() -> int:
     # `python -m` puts the current folder first, and a checkout there is not what is installed.
     if sys.path[0] == os.getcwd():
         del sys.path[0]
+    if getattr(given, "any_gpu", False):
+        os.environ[ANY_GPU] = "1"  # for the installer too
     try:
         return int(given.run(given))
     except Stop as error:

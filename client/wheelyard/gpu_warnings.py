@@ -1,17 +1,20 @@
-"""Warns when a wheel that is being installed has failed on a GPU like one of this machine's."""
+"""Holds a wheel that is being installed against this machine's GPUs: can they run it, and has it failed?"""
 
 from __future__ import annotations
 
 import contextlib
 import functools
+import os
 import shutil
 from collections.abc import Callable, Iterable
 
 from .cell import Cell, GpuRun
-from .health.gpus import Gpu, find_gpus
+from .health.gpus import Gpu, find_gpus, runs_on
 from .messages import Stop, say
 from .settings import Settings
 from .target import Target
+
+ANY_GPU = "WHEELYARD_ANY_GPU"
 
 
 def failures_on(runs: Iterable[GpuRun], gpus: Iterable[Gpu]) -> list[GpuRun]:
@@ -21,7 +24,7 @@ def failures_on(runs: Iterable[GpuRun], gpus: Iterable[Gpu]) -> list[GpuRun]:
 
 def warn_of(cell: Cell) -> None:
     if any(run.has_failed for run in cell.gpu_runs):  # only then is nvidia-smi worth its time
-        for run in failures_on(cell.gpu_runs, _gpus()):
+        for run in failures_on(cell.gpu_runs, gpus_here()):
             say(
                 f"warning: the yard's wheel of {cell.package} {cell.version} {run.failure}\n"
                 f"This machine's GPU has the same compute capability, {run.capability}, "
@@ -29,18 +32,45 @@ def warn_of(cell: Cell) -> None:
             )
 
 
-def ask_and_warn(settings: Settings, target: Target, package: str, is_taken: Callable[[Cell], bool]) -> None:
-    """Asks the yard only on a machine with a driver, and never stops an install."""
-    if not shutil.which("nvidia-smi"):
+def runs_here(cell: Cell) -> bool:
+    """True also where that cannot be known, and for a wheel without device code."""
+    if not cell.gpus or not gpus_here():
+        return True
+    return any(runs_on(cell.gpus, gpu.capability) for gpu in gpus_here())
+
+
+def require_runnable(cell: Cell) -> None:
+    if runs_here(cell):
         return
+    gpus = gpus_here()
+    raise Stop(
+        f"the yard's wheel of {cell.package} {cell.version} {'has' if cell.wheel else 'would have'} kernels "
+        f"for compute capability {', '.join(cell.gpus)}, and none for this machine's "
+        f"{' or '.join(map(str, gpus))}.\n"
+        f"Ask the yard's operator to add {gpus[0].capability_text} to its `gpus`. If you are installing for "
+        f"another machine, as on a login node or in an image build, set {ANY_GPU}=1."
+    )
+
+
+def ask_and_warn(settings: Settings, target: Target, package: str, is_taken: Callable[[Cell], bool]) -> None:
+    for cell in taken_cells(settings, target, package, is_taken):
+        warn_of(cell)
+
+
+def taken_cells(
+    settings: Settings, target: Target, package: str, is_taken: Callable[[Cell], bool]
+) -> list[Cell]:
+    """Asks the yard only on a machine with a driver. A yard that does not answer gives none."""
     with contextlib.suppress(Stop):
-        for cell in filter(is_taken, settings.yard.cells(package, target)):
-            warn_of(cell)
+        if shutil.which("nvidia-smi"):
+            return list(filter(is_taken, settings.yard.cells(package, target)))
+    return []
 
 
 @functools.cache
-def _gpus() -> list[Gpu]:
-    try:
-        return find_gpus()
-    except Stop:
-        return []
+def gpus_here() -> list[Gpu]:
+    """The GPUs that this install is for. Empty if they are not known."""
+    with contextlib.suppress(Stop):
+        if os.environ.get(ANY_GPU, "") in ("", "0"):
+            return find_gpus()
+    return []

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import re
 from dataclasses import dataclass
 from importlib import metadata
@@ -31,9 +32,16 @@ class Installed:
 
     @property
     def is_own_build(self) -> bool:
-        """Compiled from a repository or a folder, whose code may differ from the release's."""
-        origin = self.distribution.read_text("direct_url.json") or ""
-        return self.variant is None and bool(re.search(r'"(vcs|dir)_info"', origin))
+        """Compiled from a repository, a folder or an archive, whose code may differ from the release's."""
+        if self.variant:
+            return False
+        if not self.distribution.read_text("WHEEL"):
+            return True  # by `setup.py install` or `develop`
+        origin = self.distribution.read_text("direct_url.json")
+        try:
+            return origin is not None and not re.fullmatch(r"https?://.*\.whl", json.loads(origin)["url"])
+        except (ValueError, LookupError, TypeError):
+            return True
 
     @property
     def release(self) -> tuple[str, str, str]:

@@ -1,15 +1,16 @@
-"""Runs pip or uv against the channel, with torch held where it is."""
+"""Runs pip or uv against the channel, with an installed torch held where it is."""
 
 from __future__ import annotations
 
-import hashlib
+import contextlib
 import importlib.util
 import os
+import re
 import shutil
 import subprocess
 import sys
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from .cell import Cell
@@ -19,7 +20,6 @@ from .messages import Stop
 from .names import Requirement, exact_version, fork_pin
 from .settings import Settings
 from .target import Target
-from .yard import Yard
 
 # Steered even where `use` was not run and the yard comes from WHEELYARD_URL.
 _STEERED_PIP = (
@@ -44,49 +44,77 @@ def run_installer(
     requirements: Sequence[Requirement],
     replace: Sequence[str],
     cells: Sequence[Cell],
+    files: Sequence[Path] = (),
 ) -> None:
     """`replace` names installed packages to fetch again even at the same version.
 
     `cells` hold the wheels of the pinned forks. An installed fork that is not named keeps its version.
     """
+    if installer == "pip":
+        # Without --no-deps, pip would reinstall torch as well.
+        if again := [one for one in requirements if one.name in replace]:
+            _run_pip(["--force-reinstall", "--no-deps"], again)
+        run_pip(requirements, files)
+        return
+    names = {*settings.packages, *(cell.package for cell in cells)}
+    before = _installed_of(names)
+    with _uv_options(settings, requirements, replace, cells, files) as options:
+        _run("uv", *_uv_command(settings, target, options, requirements))
+    for name, installed in _installed_of(names).items():
+        if name not in before or before[name].release != installed.release:
+            ask_and_warn(settings, target, name, installed.is_wheel_of)
+
+
+def run_pip(requirements: Sequence[Requirement], files: Sequence[Path]) -> None:
+    with _scratch(requirements, files) as (_, options):
+        _run_pip(options, requirements)
+
+
+def plan_with_uv(
+    settings: Settings,
+    target: Target,
+    requirements: Sequence[Requirement],
+    replace: Sequence[str],
+    cells: Sequence[Cell],
+    files: Sequence[Path],
+) -> dict[str, str]:
+    """The version of each package that uv would take from an index. It builds nothing at the yard."""
+    with _uv_options(settings, requirements, replace, cells, files) as options:
+        command, variables = _uv_command(
+            settings, target, [*options, "--dry-run", "--color=never"], requirements
+        )
+        done = subprocess.run(command, env={**os.environ, **variables}, capture_output=True, text=True)
+    if done.returncode != 0:
+        raise Stop(f"uv cannot meet the requirements with torch {target.flavour}:\n{done.stderr.rstrip()}")
+    return dict(re.findall(r"^ \+ (\S+)==(\S+)$", done.stderr, re.MULTILINE))
+
+
+@contextlib.contextmanager
+def _scratch(requirements: Sequence[Requirement], files: Sequence[Path]) -> Iterator[tuple[Path, list[str]]]:
+    """A folder, and the options that name the requirements files and hold torch and the forks."""
     with tempfile.TemporaryDirectory(prefix="wheelyard-") as folder:
         constraints = Path(folder, "constraints.txt")
         named = {one.name for one in requirements}
         held = [one for one in all_installed() if one.name == "torch" or (one.fork and one.name not in named)]
         constraints.write_text("".join(f"{one.name}=={one.version}\n" for one in held))
-        hold = ["--constraint", str(constraints)]
-        if installer == "uv":
-            # A fork's channel would also offer uv the other forks with that label.
-            forks = [cell for cell in cells if cell.fork]
-            for cell in forks:
-                _download(settings.yard, cell, Path(folder))
-            names = {*settings.packages, *(cell.package for cell in forks)}
-            before = _installed_of(names)
-            _run_uv(
-                settings,
-                target,
-                [*hold, f"--find-links={folder}", *(f"--reinstall-package={name}" for name in replace)],
-                requirements,
-            )
-            for name, installed in _installed_of(names).items():
-                if name not in before or before[name].release != installed.release:
-                    ask_and_warn(settings, target, name, installed.is_wheel_of)
-            return
-        # Without --no-deps, pip would reinstall torch as well.
-        if again := [one for one in requirements if one.name in replace]:
-            _run_pip(["--force-reinstall", "--no-deps"], again)
-        _run_pip(hold, requirements)
+        options = [f"--constraint={constraints}"] if held else []
+        yield Path(folder), [*options, *(f"--requirement={file}" for file in files)]
 
 
-def _download(yard: Yard, cell: Cell, folder: Path) -> None:
-    digest = hashlib.sha256()
-    with (folder / Path(cell.wheel or "").name).open("w+b") as file:
-        yard.download(cell.wheel_path, file)
-        file.seek(0)
-        while block := file.read(1 << 20):
-            digest.update(block)
-    if f"/{digest.hexdigest()}/" not in cell.wheel_path:
-        raise Stop(f"{cell.wheel} arrived cut short or changed. Try again.")
+@contextlib.contextmanager
+def _uv_options(
+    settings: Settings,
+    requirements: Sequence[Requirement],
+    replace: Sequence[str],
+    cells: Sequence[Cell],
+    files: Sequence[Path],
+) -> Iterator[list[str]]:
+    with _scratch(requirements, files) as (folder, options):
+        # A fork's channel would also offer uv the other forks with that label.
+        for cell in cells:
+            if cell.fork:
+                settings.yard.save_wheel(cell, folder)
+        yield [*options, f"--find-links={folder}", *(f"--reinstall-package={name}" for name in replace)]
 
 
 def _installed_of(names: set[str]) -> dict[str, Installed]:
@@ -99,9 +127,9 @@ def _run_pip(options: list[str], requirements: Sequence[Requirement]) -> None:
     _run("pip", command, {"WHEELYARD_DISABLE": ""})
 
 
-def _run_uv(
+def _uv_command(
     settings: Settings, target: Target, options: list[str], requirements: Sequence[Requirement]
-) -> None:
+) -> tuple[list[str], dict[str, str]]:
     yard = settings.yard
     command = [
         "uv",
@@ -124,7 +152,7 @@ def _run_uv(
         variables.update(
             UV_INDEX_WHEELYARD_USERNAME=yard.login.user, UV_INDEX_WHEELYARD_PASSWORD=yard.login.password
         )
-    _run("uv", [*command, *options], variables)
+    return [*command, *options], variables
 
 
 def _run(name: str, command: list[str], variables: dict[str, str]) -> None:

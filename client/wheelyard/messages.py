@@ -25,6 +25,10 @@ class Refused(Stop):
     """The yard does not have this and will not build it."""
 
 
+class NoPreview(Stop):
+    """The yard is too old to say what it would build without building it."""
+
+
 class Busy(Stop):
     """The yard cannot take this yet, and should be asked again."""
 

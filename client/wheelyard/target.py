@@ -64,6 +64,10 @@ def torch_folder(search_path: Iterable[str] | None = None) -> Path:
     )
 
 
+def has_torch() -> bool:
+    return any(Path(entry, "torch", "version.py").is_file() for entry in sys.path)
+
+
 def installed_target(search_path: Iterable[str] | None = None) -> Target:
     """Raises Stop if there is no torch, or one that no yard builds for."""
     folder = torch_folder(search_path)

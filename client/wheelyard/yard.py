@@ -7,6 +7,7 @@ import hashlib
 import http.client
 import ipaddress
 import json
+import os
 import queue
 import re
 import threading
@@ -14,18 +15,31 @@ import urllib.error
 import urllib.request
 from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import Path
 from typing import IO, Any
 from urllib.parse import quote, unquote, urlencode, urlsplit
 
 from . import __version__
 from .cell import Cell
 from .login import Login, LoginHandler
-from .messages import BadInput, Busy, Forbidden, Malformed, Refused, Stop, Unauthorized, Unreachable
+from .messages import (
+    BadInput,
+    Busy,
+    Forbidden,
+    Malformed,
+    NoPreview,
+    Refused,
+    Stop,
+    Unauthorized,
+    Unreachable,
+)
 from .names import exact_version, normal_name
 from .target import Target
 
-# Every pip install waits this long for a yard that is down, at most.
-_GREETING_SECONDS = 2.0
+# pip's own default, and the variables that change it for pip and for uv.
+_TIMEOUT_SECONDS = 15.0
+PIP_TIMEOUT = "_WHEELYARD_PIP_TIMEOUT"  # private: what the running pip has made of all its settings
+_TIMEOUT_VARIABLES = (PIP_TIMEOUT, "PIP_TIMEOUT", "PIP_DEFAULT_TIMEOUT", "UV_HTTP_TIMEOUT")
 # A request may have the yard look a version up on its package index.
 _ANSWER_SECONDS = 120.0
 _MAX_ANSWER_BYTES = 64 << 20
@@ -34,6 +48,19 @@ NO_VERIFY_TOKEN = (
     "a report needs a token with the scope `verify`, which the yard's operator makes with "
     "`wheelyard token create NAME --scope verify`. Put the token in WHEELYARD_TOKEN, or pass --token."
 )
+
+
+def timeout_seconds() -> float:
+    """How long the yard may be silent before it counts as down."""
+    for name in _TIMEOUT_VARIABLES:
+        with contextlib.suppress(KeyError, ValueError):
+            if 0 < (seconds := float(os.environ[name])) < 1e6:
+                return seconds
+    return _TIMEOUT_SECONDS
+
+
+def _answer_seconds() -> float:
+    return max(_ANSWER_SECONDS, timeout_seconds())
 
 
 def parse_yard_url(text: str) -> str:
@@ -53,6 +80,14 @@ def parse_yard_url(text: str) -> str:
 
 def _channel_path(target: Target, fork: str) -> str:
     return f"/whl/torch-{target.flavour}{'~' if fork else ''}{fork}/"
+
+
+@dataclass(frozen=True)
+class TorchBuild:
+    """A build of torch that the yard's catalogue knows."""
+
+    target: Target
+    is_default: bool  # the one that the public index has under this release's plain version
 
 
 @dataclass(frozen=True)
@@ -78,8 +113,15 @@ class Yard:
     def index(self, target: Target, fork: str = "") -> str:
         return f"{self.channel(target, fork)}simple/"
 
+    def page_of(self, cell: Cell) -> str:
+        """The dashboard's page, with the log as it grows."""
+        return f"{self.url}/#/queue?cell={quote(cell.id, safe='/+')}"
+
+    def log_of(self, cell: Cell) -> str:
+        return f"{self.url}/api/v1/attempts/{cell.attempt}/log.txt"
+
     def packages(self) -> frozenset[str]:
-        """The names that the yard looks after. Answers, or raises Unreachable, within a fixed time."""
+        """The names that the yard looks after. Answers, or raises Unreachable, within the timeout."""
         outcomes: queue.SimpleQueue[frozenset[str] | Unreachable] = queue.SimpleQueue()
 
         def ask() -> None:
@@ -94,9 +136,9 @@ class Yard:
         # A socket's timeout bounds neither a name lookup nor a slow answer.
         threading.Thread(target=ask, daemon=True).start()
         try:
-            outcome = outcomes.get(timeout=_GREETING_SECONDS)
+            outcome = outcomes.get(timeout=timeout_seconds())
         except queue.Empty:
-            outcome = self._down(f"nothing in {_GREETING_SECONDS:g} seconds")
+            outcome = self._down(f"nothing in {timeout_seconds():g} seconds")
         if isinstance(outcome, Unreachable):
             raise outcome
         return outcome
@@ -106,7 +148,10 @@ class Yard:
 
     def cells(self, package: str, target: Target) -> list[Cell]:
         """Each version of the package that the yard knows of for this target, forks included."""
-        query = {"select": f"{package}/*/{target.flavour}/{target.python}/{target.arch}"}
+        return self.select(f"{package}/*/{target.flavour}/{target.python}/{target.arch}")
+
+    def select(self, selector: str) -> list[Cell]:
+        query = {"select": selector}
         cells: list[Cell] = []
         while True:
             page = self._json(f"/api/v1/cells?{urlencode(query)}")
@@ -114,6 +159,19 @@ class Yard:
             if not page["next"]:
                 return cells
             query["after"] = page["next"]
+
+    def torch_builds(self, python: str, arch: str) -> list[TorchBuild]:
+        builds = []
+        for one in self._json("/api/v1/catalogue")["builds"]:
+            if one["arch"] == arch and python in one["pythons"]:
+                cuda = re.fullmatch(r"(?:cu)?(\d+)\.?(\d)", one["cuda"])
+                target = Target(one["torch"], cuda and f"{cuda[1]}.{cuda[2]}", one["cxx11abi"], python, arch)
+                builds.append(TorchBuild(target, one["default"]))
+        return builds
+
+    def flavours(self) -> frozenset[str]:
+        """The torches that the yard builds for, or has wheels for."""
+        return frozenset(self._json("/api/v1/yard").get("flavours", ()))
 
     def has_fork(self, package: str, version: str, target: Target | None) -> bool:
         """`packages` leaves forks out. Without a target, one that has no cell yet is not found."""
@@ -125,13 +183,13 @@ class Yard:
             return any(cell.fork for cell in found)
         return False
 
-    def request(self, package: str, wanted: str, target: Target) -> Cell:
+    def request(self, package: str, wanted: str, target: Target, dry_run: bool = False) -> Cell:
         """Queues the cell if it has no wheel. `wanted` is a version, a range or empty."""
         body = {"package": package, **target.facts()}
         if wanted:
             body["version"] = wanted
         try:
-            return Cell.parse(self._json("/api/v1/requests", body))
+            return self._request(body, dry_run)
         except Forbidden as error:
             # A token that only reads still gets what is built.
             version = exact_version(wanted) or wanted
@@ -144,9 +202,28 @@ class Yard:
                 raise Refused(f"the yard was not asked to build {package}: {error}") from error
             return built[-1]
 
-    def request_source(self, source: str, target: Target) -> Cell:
+    def request_source(self, source: str, target: Target, dry_run: bool = False) -> Cell:
         """`source` is git+URL@REF. Raises Busy while the yard reads the repository."""
-        return Cell.parse(self._json("/api/v1/requests", {"source": source, **target.facts()}))
+        return self._request({"source": source, **target.facts()}, dry_run)
+
+    def _request(self, body: dict[str, str | bool], dry_run: bool) -> Cell:
+        if not dry_run:
+            return Cell.parse(self._json("/api/v1/requests", body))
+        release = re.findall(r"\d+", self._json("/api/v1/yard").get("version", ""))
+        try:
+            if [*map(int, release)] >= [0, 3]:
+                return Cell.parse(self._json("/api/v1/requests", {**body, "dry_run": True}))
+        except Malformed as error:
+            if "dry_run" not in str(error):
+                raise
+        raise NoPreview(f"the yard at {self.url} is too old to say what it would build.")
+
+    def commit_of(self, cell: Cell) -> str:
+        """The commit that the cell's wheel was built from, by its provenance. Empty if it names none."""
+        with contextlib.suppress(Refused, LookupError):
+            build = self._json(f"{cell.wheel_path}.intoto.json")["predicate"]["buildDefinition"]
+            return str(build["resolvedDependencies"][0]["digest"]["gitCommit"])
+        return ""
 
     def install_line(self, cell: Cell, installer: str) -> str:
         advice = self._json(f"/api/v1/install?{urlencode({'cell': cell.id, 'url': self.url})}")
@@ -182,7 +259,7 @@ class Yard:
 
     def download(self, path: str, into: IO[bytes]) -> None:
         with self._reaching():
-            response = self._open(urllib.request.Request(self.url + path), _ANSWER_SECONDS)
+            response = self._open(urllib.request.Request(self.url + path), _answer_seconds())
         with response:
             while True:
                 with self._reaching():  # but not the writing, whose errors are this machine's
@@ -190,6 +267,17 @@ class Yard:
                 if not block:
                     return
                 into.write(block)
+
+    def save_wheel(self, cell: Cell, folder: Path) -> Path:
+        digest, saved = hashlib.sha256(), folder / Path(cell.wheel or "").name
+        with saved.open("w+b") as file:
+            self.download(cell.wheel_path, file)
+            file.seek(0)
+            while block := file.read(1 << 20):
+                digest.update(block)
+        if f"/{digest.hexdigest()}/" not in cell.wheel_path:
+            raise Stop(f"{cell.wheel} arrived cut short or changed. Try again.")
+        return saved
 
     def download_guess(self, path: str, target: Target, into: IO[bytes]) -> str:
         """Waits for as long as the yard holds the guess. Returns the wheel's real name."""
@@ -215,7 +303,7 @@ class Yard:
             request.data = json.dumps(body).encode()
             request.add_header("Content-Type", "application/json")
         try:
-            with self._reaching(), self._open(request, _ANSWER_SECONDS) as response:
+            with self._reaching(), self._open(request, _answer_seconds()) as response:
                 return json.loads(response.read(_MAX_ANSWER_BYTES))
         except ValueError as error:
             raise self._no_yard() from error

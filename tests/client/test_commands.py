@@ -2,7 +2,6 @@
 
 import json
 import subprocess
-import textwrap
 
 import pytest
 
@@ -46,20 +45,6 @@ def test_a_damaged_settings_file_is_named_and_use_mends_it(env, yard):
     env.client("url")
 
 
-def test_the_printed_uv_settings_work(env, yard, index):
-    _, _, uv_toml, _, tool_uv, _ = env.client("use", yard.url).split("\n\n")
-    (env.folder / "uv.toml").write_text(textwrap.dedent(uv_toml))
-    env.run("uv", "pip", "install", "kernels", no_proxy="127.0.0.1")
-    assert "cu124torch2.6.0" in env.build_tag("kernels")
-
-    (env.folder / "uv.toml").unlink()
-    project = '[project]\nname = "study"\nversion = "1"\ndependencies = ["kernels"]\n'
-    (env.folder / "pyproject.toml").write_text(project + textwrap.dedent(tool_uv))
-    env.run("uv", "lock", no_proxy="127.0.0.1")
-    assert yard.wheels[0]["filename"] in (env.folder / "uv.lock").read_text()
-    assert env.journal() == []
-
-
 @pytest.mark.parametrize("installer", ["pip", "uv"])
 def test_install_waits_then_installs_with_whichever_is_there(make_env, yard, index, installer):
     env = make_env(use=False, pip="pip" if installer == "pip" else None)
@@ -91,6 +76,57 @@ def test_sync_mends_what_it_can_and_names_the_rest(make_env, yard):
     yard.refusal = (404, "kernels needs an older torch")
     assert "kernels stays as it is: kernels needs an older torch" in env.client("sync", status=1)
     assert ("torch2.7.1" in env.build_tag("other"), env.version("torch")) == (True, "2.7.1")
+
+
+@pytest.mark.parametrize("installer", ["pip", "uv"])
+def test_install_takes_a_requirements_file_as_windows_saves_it(env, yard, installer):
+    yard.promised = [("kernels", "2.0")]
+    (env.folder / "more.txt").write_text("kernels==2.0  # built on request")
+    (env.folder / "needs.txt").write_bytes(b"\xef\xbb\xbfplain\r\ntorch\r\n-r more.txt\r\n")
+    env.client("install", "--installer", installer, "-r", "needs.txt")
+    assert [env.version(name) for name in ("kernels", "plain", "torch")] == ["2.0", "1.0", "2.6.0"]
+    assert [one["version"] for one in yard.requests] == ["2.0"]
+    env.client("install", "--installer", installer, "torch>=2.7", status=1)
+    assert env.version("torch") == "2.6.0"
+    assert "no requirements file none.txt" in env.client("install", "-r", "none.txt", status=2)
+
+
+def test_list_and_install_name_what_people_really_install(env, yard):
+    yard.packages.append("other")
+    yard.installs["kernels"] = "engine[torch]==1.0"
+    hint = env.client("install", "--installer", "uv", "kernels")
+    assert "run `python -m wheelyard install 'engine[torch]==1.0'`" in hint
+    yard.requests.clear()
+    assert [" ".join(line.split()) for line in env.client("list").splitlines()[3:5]] == [
+        "engine[torch]==1.0 ready 8.0 installed",
+        "other==2.0 on request 8.0 about 12 min",
+    ]
+    assert json.loads(env.client("list", "--json"))["packages"][1]["seconds_left"] == 720
+    assert yard.requests == []
+
+
+def test_use_and_doctor_object_to_a_torch_with_the_other_abi(env, yard):
+    (env.site / "torch/lib").mkdir()
+    (env.site / "torch/lib/libc10.so").write_bytes(b"_ZN3c105ErrorC2ENS_14SourceLocationENSt7__cxx11")
+    assert "none of them would load" in env.client("use", yard.url, status=1)
+    assert findings(env, 1)["torch"].startswith("problem: this torch 2.6.0+cu124 has the C++11 ABI")
+    (env.site / "torch/lib/libc10.so").write_bytes(b"_ZN3c105ErrorC2ENS_14SourceLocationESs")
+    env.client("use", yard.url)
+
+
+def test_importing_a_wheel_for_another_torch_names_the_cure(env, yard):
+    files = {"kernels/__init__.py": "import torch\n", "kernels_cuda.py": "raise ImportError('no symbol')\n"}
+    env.unpack((None, yard.add("1.0", files=files)["_data"]))
+    assert env.run("python", "-c", "import kernels") == ""
+    env.unpack(stand_ins.torch("2.7.1", "12.6"))
+    hint = "kernels 1.0 was built for torch 2.6.0+cu124, and this is torch 2.7.1+cu126"
+    output = env.run("python", "-c", "import kernels, kernels_cuda", status=1)
+    assert (output.count(hint), "`python -m wheelyard sync`" in output) == (1, True)
+    assert hint in env.run("python", "-W", "error", "-c", "import torch, kernels")
+    assert env.run("python", "-c", "import torch, json") == ""
+    assert env.run("python", "-c", "import sys; sys.stderr.close(); import kernels") == ""
+    (env.site / "kernels-1.0.dist-info/RECORD").write_bytes(b"\xff")
+    assert env.run("python", "-c", "import kernels") == ""
 
 
 def findings(env, status):

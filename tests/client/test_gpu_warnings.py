@@ -1,14 +1,11 @@
-"""A wheel that failed on a GPU still installs, with a warning for those who have such a GPU."""
+"""A wheel that no GPU here can run is not installed. One that failed on such a GPU is, with a warning."""
 
 import pytest
 
+from support.stand_ins import give_gpu
+
 FAILURE = "failed on the NVIDIA A100 with driver 550.54.14 (gpu_test: AssertionError: wrote 0)"
 WARNING = f"wheelyard: warning: the yard's wheel of kernels 1.0 {FAILURE}"
-
-
-def give_gpu(env, capability):
-    (env.bin / "nvidia-smi").write_text(f"#!/bin/sh\necho 'NVIDIA Other, 570.1, {capability}'\n")
-    (env.bin / "nvidia-smi").chmod(0o755)
 
 
 def fail(wheel):
@@ -33,6 +30,34 @@ def test_an_install_warns_once_and_goes_on(env, yard, command):
     give_gpu(env, "8.0")
     assert env.run(*command.split()).count(WARNING) == 1
     assert "cu124torch2.6.0" in env.build_tag("kernels")
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "pip install kernels",
+        "pip install kernels==2.0",
+        "python -m wheelyard install kernels --installer uv",
+        "python -m wheelyard install kernels==2.0 --installer uv",
+    ],
+)
+def test_a_wheel_that_no_gpu_here_can_run_is_neither_built_nor_installed(env, yard, command):
+    give_gpu(env, "7.5")
+    output = env.run(*command.split(), status=1)
+    assert "for compute capability 8.0, and none for this machine's NVIDIA Other" in output
+    assert "WHEELYARD_ANY_GPU=1" in output
+    assert (env.version("kernels"), yard.requests) == (None, [])
+
+
+def test_such_a_wheel_is_there_for_other_machines(env, yard):
+    give_gpu(env, "7.5")
+    env.pip("download", "--no-deps", "kernels")
+    env.client("install", "--any-gpu", "kernels")
+    yard.add("1.0")
+    assert "kernels stays as it is" in env.client("sync", "--installer", "uv", status=1)
+    give_gpu(env, "7.5", "8.6")
+    env.client("sync", "--installer", "uv")
+    assert env.build_tag("kernels")[0] == "2"
 
 
 def test_another_gpu_gets_no_warning(env, yard):

@@ -13,11 +13,16 @@ from support.environments import ARCH, NEWEST_PIP, OLDEST_PIP, PYTHON
 PIPS = os.environ.get("WHEELYARD_TEST_PIPS", f"{OLDEST_PIP} {NEWEST_PIP}").split()
 QUEUED = {"work_state": "queued", "queue_position": 3}
 RUNNING = {"work_state": "running", "attempt": {"step": "compile", "files_done": 1, "files_total": 4}}
+QUEUED["seconds_left"], RUNNING["seconds_left"] = 7200, 300
 FAILED = {
     "work_state": "failed",
     "reason": "the compiler failed",
     "last_lines": ["fatal error: libaio.h"],
-    "attempt": {"step": "compile", "diagnosis": {"summary": "a header is missing", "remedy": "add libaio"}},
+    "attempt": {
+        "id": 7,
+        "step": "compile",
+        "diagnosis": {"summary": "a header is missing", "remedy": "add libaio"},
+    },
 }
 
 
@@ -48,7 +53,9 @@ def test_a_dependencys_stated_version_is_built_and_installed_in_one_command(each
     yard.script = [QUEUED, RUNNING]
     output = each_pip.pip("install", "-r", "requirements.txt")
     assert "queued, position 3" in output
-    assert "building: compile, 1 of 4 files" in output
+    assert "kernels 2.0 for torch 2.6.0+cu124 is not built yet. The yard needs about 2.0 h" in output
+    assert f"Its log: {yard.url}/#/queue?cell=kernels/2.0/2.6.0+cu124/" in output
+    assert "building: compile, 1 of 4 files, about 5 min left" in output
     assert yard.requests == [
         {"package": "kernels", "version": "2.0", "flavour": "2.6.0+cu124", "python": PYTHON, "arch": ARCH}
     ]
@@ -61,7 +68,7 @@ def test_a_dependencys_stated_version_is_built_and_installed_in_one_command(each
     [
         ((404, "builds on demand are off"), [], ["ERROR: wheelyard: builds on demand are off"]),
         ((429, "the queue is full"), [], ["ERROR: wheelyard: the queue is full"]),
-        (None, [QUEUED, FAILED], ["failed at step compile", "libaio.h", "Remedy: add libaio"]),
+        (None, [QUEUED, FAILED], ["failed at step compile", "libaio.h", "Remedy: add libaio", "7/log.txt"]),
         (None, [{"work_state": "blocked", "reason": "no such torch"}], ["cannot build", "no such torch"]),
     ],
 )
@@ -102,29 +109,20 @@ def test_a_command_that_also_moves_torch_gets_the_wheel_for_the_new_one(each_pip
     assert "cu126torch2.7.0" in each_pip.build_tag("kernels")
 
 
-def test_without_torch_it_has_to_be_named(make_env, index):
-    env = make_env(torch=None)
-    assert "Install torch first, or name it" in env.pip("install", "kernels", status=1)
-    index.add(stand_ins.wheel("torchvision", "0.21.0", requires=["torch==2.6.0"]))
-    env.pip("install", "kernels", "torchvision")
-    assert "cu124torch2.6.0" in env.build_tag("kernels")
-
-
-def test_a_dependency_that_moves_torch_to_another_patch_is_caught(make_env, yard, index):
+def test_a_dependency_that_moves_torch_to_another_patch_gets_the_wheel_for_that(make_env, yard, index):
     env = make_env(torch=("2.7.0", "12.6"))
     yard.add("1.0", "2.7.0+cu126")
     index.add(stand_ins.wheel("server", "1.0", requires=["torch==2.7.1"]))
-    output = env.pip("install", "kernels", "server", status=1)
-    assert "would install torch 2.7.1+cu126 beside a wheel of kernels for torch 2.7.0+cu126" in output
-    assert (env.version("torch"), env.version("kernels")) == ("2.7.0", None)
+    env.pip("install", "kernels", "server")
+    assert (env.version("torch"), "torch2.7.1" in env.build_tag("kernels")) == ("2.7.1", True)
 
 
-def test_a_target_folder_never_gets_a_mismatched_pair(make_env, yard):
+def test_a_target_folder_never_gets_a_mismatched_pair(make_env, yard, index):
     env = make_env(torch=("2.7.0", "12.6"))
     yard.add("1.0", "2.7.0+cu126")
-    assert "would install torch 2.7.1" in env.pip("install", "--target", "t", "kernels", status=1)
-    env.pip("install", "--target", "t", "kernels", "torch==2.6.0")
-    assert "torch2.6.0" in (env.folder / "t/kernels-1.0.dist-info/WHEEL").read_text()
+    assert "kernels-1.0 torch-2.7.0" in env.pip("install", "--target", "t", "kernels")
+    del index.files["torch-2.7.0-py3-none-any.whl"]
+    assert "would install torch 2.7.1" in env.pip("install", "--force-reinstall", "kernels", status=1)
 
 
 def test_for_another_machine_the_channel_must_be_named(each_pip, yard):
@@ -174,7 +172,33 @@ def test_while_the_yard_is_down_others_install_and_its_packages_do_not_compile(e
 def test_a_yard_that_accepts_and_never_answers_is_given_up_on(env, yard):
     yard.stop()
     with socket.create_server(yard.server_address):
-        assert "nothing in 2 seconds" in env.pip("install", "plain")
+        assert "nothing in 0.5 seconds" in env.pip("install", "--timeout", "0.5", "plain")
+        assert "nothing in 0.3 seconds" in env.client("list", status=1, PIP_TIMEOUT="0.3")
+
+
+def test_a_slow_yard_is_not_down(env, yard):
+    yard.slowness = 2.5
+    assert "does not answer" not in env.pip("install", "kernels")
+
+
+def test_a_dry_run_and_a_lock_start_no_build(each_pip, yard):
+    yard.promised = [("kernels", "2.0")]
+    output = each_pip.pip("install", "--dry-run", "kernels[extra]>1")
+    assert "A real install would have the yard build it, which takes about 12 min" in output
+    assert "Would install kernels-2.0" in output
+    assert "placeholder" not in output and "WARNING" not in output
+    assert "starts no build" in each_pip.pip("install", "--dry-run", "--report", "r", "kernels>1", status=1)
+    if (each_pip.site / "pip/_internal/commands/lock.py").exists():
+        assert "request kernels==2.0" in each_pip.pip("lock", "kernels==2.0", status=1)
+        yard.version = "0.2.0"
+        assert "Would install kernels-2.0" in each_pip.pip("install", "--dry-run", "kernels>1")
+    assert yard.requests == []
+    assert not [path for path in yard.asked if "promised" in path]
+
+
+def test_no_build_starts_for_a_command_that_cannot_be_met(env, yard):
+    assert "No matching distribution found for typo" in env.pip("install", "kernels==2.0", "typo", status=1)
+    assert yard.requests == []
 
 
 def test_a_plain_http_yard_on_a_lan_needs_no_trusted_host(each_pip, yard, index):

@@ -154,10 +154,11 @@ def test_a_damaged_library_reads_as_less_and_never_raises(tmp_path):
 
 def test_a_wait_outlasts_a_restart_of_the_yard_but_not_its_end(monkeypatch):
     def cell(wheel):
-        return Cell("a/1", "a", "1", "queued", wheel, (), (), "queued", "", "")
+        return Cell("a/1/2.6.0+cu124/cp312/x86_64", "a", "1", "queued", wheel, (), (), "queued", "", "")
 
     class Restarting:
-        url = "http://yard"
+        def page_of(self, _):
+            return "http://yard"
 
         def __init__(self):
             self.answers = [None, None, cell("a.whl")]
@@ -170,5 +171,6 @@ def test_a_wait_outlasts_a_restart_of_the_yard_but_not_its_end(monkeypatch):
     monkeypatch.setattr(waiting, "_POLL_SECONDS", 0)
     assert waiting.wait_for_wheel(Restarting(), cell(None)).wheel == "a.whl"
     monkeypatch.setattr(waiting, "_OUTAGE_SECONDS", -1)
+    monkeypatch.setattr(waiting, "timeout_seconds", lambda: -1)
     with pytest.raises(Unreachable):
         waiting.wait_for_wheel(Restarting(), cell(None))

@@ -2,11 +2,14 @@
 
 import fcntl
 import json
+import shutil
 import subprocess
 import sys
 
 import pytest
 
+from support import stand_ins
+from support.builds import commit_all, git
 from support.environments import ARCH, NEWEST_PIP, OLDEST_PIP, PYTHON, UV, Environment
 from support.program import wait_for
 from support.public_index import PublicIndex
@@ -97,6 +100,37 @@ def test_a_miss_is_queued_awaited_and_installed_by_one_pip_command(site, schedul
     output = site.build_on_request(env.start("pip", "install", f"kernels{wanted}"), version)
     assert "queued, position 1" in output
     assert (env.version("kernels"), env.journal()) == (version, [])
+
+
+def test_a_fresh_environment_gets_the_ready_torch_and_only_looking_queues_nothing(site, scheduled):
+    site.publish("1.0")
+    env = site.environment(torch=None)
+    assert "taking torch 2.6.0 and not 2.7.1" in env.pip("install", "torch>=2.4", "kernels")
+    assert (env.version("torch"), installed_build(env)) == ("2.6.0", 1)
+    assert "Would install kernels-2.0" in env.pip("install", "--dry-run", "kernels>1")
+    (row,) = json.loads(env.client("list", "--json"))["packages"]
+    assert (row["install"], row["state"], row["installed"]) == ("kernels==1.0", "ready", True)
+    assert site.server.json("/api/v1/queue")["queue"] == []
+
+    (env.site / "torch/lib").mkdir()
+    (env.site / "torch/lib/libc10.so").write_bytes(b"_ZN3c105ErrorC2ENS_14SourceLocationENSt7__cxx11")
+    assert "none of them would load" in env.client("doctor", status=1)
+
+
+def test_a_repository_that_is_not_allowed_waits_for_approval_and_is_compiled_meanwhile(site, scheduled):
+    site.publish("1.0")
+    env = site.environment()
+    for path, text in stand_ins.extension_files("kernels", "1.0", guesses=True).items():
+        (env.folder / "lab" / path).parent.mkdir(parents=True, exist_ok=True)
+        (env.folder / "lab" / path).write_text(text)
+    commit_all(env.folder / "lab")
+    (env.bin / "git").symlink_to(shutil.which("git"))
+    stand_ins.give_toolkit(env)
+    output = env.pip("install", "--no-build-isolation", f"git+file://{env.folder}/lab")
+    assert "an admin's approval" in output
+    assert (env.site / "kernels.built").exists()
+    (addition,) = site.server.json("/api/v1/additions")["additions"]
+    assert addition["spec"] == f"git+file://{env.folder}/lab@{git(env.folder / 'lab', 'rev-parse', 'HEAD')}"
 
 
 def test_a_setup_pys_guess_is_held_until_the_wheel_is_there(site, scheduled):

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import time
 from fnmatch import fnmatchcase
 from urllib.parse import parse_qsl, unquote, urlsplit
 
@@ -9,13 +10,22 @@ from support import stand_ins
 from support.environments import ARCH, PYTHON
 from support.public_index import Handler, LoopbackServer
 
+_TORCHES = [("2.6.0", "cu124"), ("2.7.0", "cu126"), ("2.7.1", "cu126"), ("2.9.0", "cu130")]
+
 
 class FakeYard(LoopbackServer):
     def __init__(self):
         super().__init__(_YardHandler)
         self.packages = ["kernels"]
         self.wheels = []  # newest last
-        self.requests, self.guesses = [], []
+        self.requests, self.guesses = [], []  # dry runs are not among the requests
+        self.version = "0.3.0"  # before this one, a yard takes a dry run for a request
+        self.slowness = 0  # seconds before it says that it is a yard
+        self.sources = {}  # each git+URL@REF that it has read: (name, version, commit)
+        self.allows = None  # what a new source turns out to be: (name, version); or a refusal's sentence
+        self.promised = []  # (name, version) of the wheels that its pages promise
+        self.installs = {}  # by name, where a recipe says what people install
+        self.flavours = ["2.6.0+cu124"]
         self.refusal = None  # (status, sentence) for any request
         self.reading = 0  # how many requests for a repository get a 429 before its cell
         self.script = []  # a requested cell's states, one for each answer; after them it has its wheel
@@ -42,7 +52,7 @@ class FakeYard(LoopbackServer):
     def served(self, key):
         return next((one for one in reversed(self.wheels) if one["_key"] == key and not one["yanked"]), None)
 
-    def cell(self, name, version, flavour):
+    def cell(self, name, version, flavour, dry_run=False):
         state = {"work_state": "idle", "attempt": None, "reason": "", "wheel": None}
         if wheel := self.served((name, version, flavour)):
             state["wheel"] = _public(wheel)
@@ -50,10 +60,14 @@ class FakeYard(LoopbackServer):
                 state["gpu_runs"] = wheel["_gpu_runs"]
             if any(run["result"] == "failed" for run in wheel["_gpu_runs"]):
                 state.update(work_state="failed", green=False, reason="it failed on a GPU")
+        elif dry_run:
+            state.update(gpus=["8.0"], seconds_left=720, seconds_left_basis="builds")
         elif self.script:
             state.update(self.script.pop(0))
         else:
             state["wheel"] = _public(self.add(version, flavour, name))
+        if name in self.installs:
+            state["installs"] = self.installs[name]
         return {"id": _cell_id(name, version, flavour), "package": name, "version": version, **state}
 
     def gpu_checks(self, flavour):
@@ -112,18 +126,27 @@ class _YardHandler(Handler):
             if self.headers["Authorization"] != f"Bearer {self.server.verify_token}":
                 return self.json({"error": "unknown token"}, 401)
             return self.json({"runs": [self.server.record(run) for run in asked["runs"]]})
-        self.server.requests.append(asked)
-        if "source" in asked:
+        dry_run = asked.get("dry_run", False) and self.server.version >= "0.3"
+        if not dry_run:
+            self.server.requests.append(asked)
+        if (source := asked.get("source")) and not dry_run and isinstance(self.server.allows, tuple):
+            self.server.sources.setdefault(source, (*self.server.allows, source.rpartition("@")[2]))
+        if source in self.server.sources:
+            asked["package"], asked["version"], _ = self.server.sources[source]
+        elif source and (dry_run or self.server.allows):
+            return self.json({"error": str(self.server.allows)}, 404)
+        elif source:
             if self.server.reading:
                 self.server.reading -= 1
                 return self.json(
                     {"error": f"the yard is reading {asked['source']}; ask again in a minute"}, 429
                 )
             asked = {**asked, "package": "splat", "version": "1.0+lab.f12ab3"}
-        key = (asked["package"], asked.get("version", "2.0").removeprefix("=="), asked["flavour"])
+        version = asked.get("version", "").removeprefix("==")
+        key = (asked["package"], version if version[:1].isdigit() else "2.0", asked["flavour"])
         if self.server.refusal and not self.server.served(key):
             return self.json({"error": self.server.refusal[1]}, self.server.refusal[0])
-        return self.json(self.server.cell(*key))
+        return self.json(self.server.cell(*key, dry_run))
 
     def do_GET(self):
         yard, url = self.server, urlsplit(self.path)
@@ -132,7 +155,12 @@ class _YardHandler(Handler):
         if "GET" in yard.outage:
             return self.reply(503, "it is restarting")
         if parts == ["api", "v1", "yard"]:
-            return self.json({"packages": [{"name": name} for name in yard.packages]})
+            time.sleep(yard.slowness)
+            packages = [{"name": name} for name in yard.packages]
+            return self.json({"version": yard.version, "flavours": yard.flavours, "packages": packages})
+        if parts == ["api", "v1", "catalogue"]:
+            common = {"arch": ARCH, "pythons": [PYTHON], "cxx11abi": False, "default": True}
+            return self.json({"builds": [{"torch": one, "cuda": cuda, **common} for one, cuda in _TORCHES]})
         if parts == ["api", "v1", "gpu-checks"]:
             if not yard.takes_gpu_reports:
                 return self.json({"error": "no such route"}, 404)
@@ -147,9 +175,18 @@ class _YardHandler(Handler):
         if parts[0] == "api":
             if "+" in parts[4] and not yard.requests and not yard.served(tuple(parts[3:6])):
                 return self.json({"error": "this yard has no such fork"}, 404)
-            return self.json(yard.cell(*parts[3:6]))
+            return self.json(yard.cell(*parts[3:6], dry_run=not yard.requests))
         if parts[0] == "whl":
             return self._index_page(parts[-1], parts[1].removeprefix("torch-"))
+        if parts[0] == "files" and parts[2].endswith(".intoto.json"):
+            (key,) = [one["_key"] for one in yard.wheels if one["sha256"] == parts[1]]
+            digests = [
+                {"digest": {"gitCommit": one[2]}} for one in yard.sources.values() if one[:2] == key[:2]
+            ]
+            return self.json({"predicate": {"buildDefinition": {"resolvedDependencies": digests}}})
+        if parts[0] == "promised" and parts[-1].endswith(".metadata"):
+            name, version = parts[-1].split("-")[:2]
+            return self.reply(200, f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n")
         if parts[0] == "files":
             (data,) = [one["_data"] for one in yard.wheels if one["hashes"]["sha256"] == parts[1]]
             return self.reply(200, data[:-9] if yard.cut_downloads else data, "application/octet-stream")
@@ -165,5 +202,11 @@ class _YardHandler(Handler):
         flavour, _, fork = channel.partition("~")
         wheels = [one for one in self.server.wheels if one["_key"][::2] == (name, flavour)]
         files = [_public(one) for one in wheels if one["_key"][1].partition("+")[2] == fork]
+        for package, version in self.server.promised:
+            if package == name and not self.server.served((name, version, flavour)):
+                file = f"{name}-{version}-{PYTHON}-{PYTHON}-linux_{ARCH}.whl"
+                files.append(
+                    {"filename": file, "url": f"/promised/{file}", "hashes": {}, "core-metadata": True}
+                )
         page = {"meta": {"api-version": "1.0"}, "name": name, "files": files}
         self.json(page, 200 if files else 404, "application/vnd.pypi.simple.v1+json")

@@ -53,6 +53,20 @@ def torch(release, cuda, files=None):
     return wheel("torch", release, {**package, **(files or {})}, [runtime])
 
 
+def give_gpu(env, *capabilities, driver="570.1"):
+    rows = "".join(f"echo 'NVIDIA Other, {driver}, {one}'\n" for one in capabilities)
+    (env.bin / "nvidia-smi").write_text(f"#!/bin/sh\n{rows}")
+    (env.bin / "nvidia-smi").chmod(0o755)
+
+
+def give_toolkit(env):
+    nvcc = env.folder / "toolkit/bin/nvcc"
+    nvcc.parent.mkdir(parents=True)
+    nvcc.write_text("#!/bin/sh\necho 'Cuda compilation tools, release 12.4, V12.4.0'\n")
+    nvcc.chmod(0o755)
+    env.variables["CUDA_HOME"] = str(nvcc.parents[1])
+
+
 # Like the real ones, it needs torch and nvcc before it guesses, and compiles after any error of urllib's.
 _GUESSING_SETUP = """
 import shutil, subprocess, sys, urllib.error, urllib.request
@@ -78,18 +92,48 @@ class Guess(bdist_wheel):
         plain_name = "-".join([self.wheel_dist_name, *self.get_tag()]) + ".whl"
         shutil.move(file, os.path.join(self.dist_dir, plain_name))
 
+"""
+_NO_EXTENSION = """
 setup(name=NAME, version=VERSION, packages=[], has_ext_modules=lambda: True, cmdclass={"bdist_wheel": Guess})
 """
+# Its "compiler" copies the kernel's text to NAME.built.
+_EXTENSION = """
+from setuptools import Extension
+from setuptools.command.build_ext import build_ext
+
+class Compile(build_ext):
+    def build_extensions(self):
+        subprocess.run([os.environ["CUDA_HOME"] + "/bin/nvcc", "-c"], check=True)
+        os.makedirs(self.build_lib, exist_ok=True)
+        shutil.copy("csrc/kernel.cu", f"{self.build_lib}/{NAME}.built")
+
+commands = {"build_ext": Compile, **({"bdist_wheel": Guess} if "Guess" in globals() else {})}
+extension = Extension(NAME, ["csrc/kernel.cu"], optional=True)
+setup(name=NAME, version=VERSION, packages=[], ext_modules=[extension], cmdclass=commands)
+"""
+_BUILD_SYSTEM = (
+    '[build-system]\nrequires = ["setuptools", "torch"]\nbuild-backend = "setuptools.build_meta"\n'
+)
+
+
+def extension_files(name, version, guesses):
+    """Of a package with a CUDA kernel, by path."""
+    head = _GUESSING_SETUP if guesses else _GUESSING_SETUP.partition("class Guess")[0]
+    return {
+        "pyproject.toml": _BUILD_SYSTEM,
+        "setup.py": f"{_NOTE}\nNAME, VERSION, NEEDS_NVCC = {(name, version, guesses)}\n{head}{_EXTENSION}",
+        "csrc/kernel.cu": "stock",
+    }
 
 
 def guessing_sdist(name, version, needs_nvcc=True):
+    setup = f"{_NOTE}\nNAME, VERSION, NEEDS_NVCC = {(name, version, needs_nvcc)}\n{_GUESSING_SETUP}"
+    return sdist(name, version, {"pyproject.toml": _BUILD_SYSTEM, "setup.py": setup + _NO_EXTENSION})
+
+
+def sdist(name, version, files):
     stem = f"{name.replace('-', '_')}-{version}"
-    members = {
-        "PKG-INFO": f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n",
-        "pyproject.toml": '[build-system]\nrequires = ["setuptools", "torch"]\n'
-        'build-backend = "setuptools.build_meta"\n',
-        "setup.py": f"{_NOTE}\nNAME, VERSION, NEEDS_NVCC = {(name, version, needs_nvcc)}\n{_GUESSING_SETUP}",
-    }
+    members = {"PKG-INFO": f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n", **files}
     buffer = io.BytesIO()
     with tarfile.open(fileobj=buffer, mode="w:gz") as archive:
         for path, text in members.items():

@@ -10,6 +10,7 @@ from .. import settings
 from ..gpu_warnings import failures_on
 from ..health.extensions import Extension, examine_extensions
 from ..health.gpus import Gpu, driver_needed, find_gpus, runs_on, torch_device_code
+from ..health.torch_fit import ABI_NAMES, ABI_REMEDY, abi_mismatch
 from ..messages import Stop, Unreachable
 from ..target import Target, installed_target, torch_folder
 
@@ -49,8 +50,11 @@ def _examine() -> Iterator[Finding]:
     except Stop as error:
         yield Finding("problem", "torch", str(error))
         return
-    abi = {True: ", C++11 ABI", False: ", pre-C++11 ABI", None: ""}[target.cxx11abi]
-    yield Finding("ok", "torch", f"{target.flavour}, {target.python}, {target.arch}{abi}")
+    if current and yard_answers and (mismatch := abi_mismatch(current.yard, target)):
+        yield Finding("problem", "torch", mismatch, ABI_REMEDY)
+    else:
+        abi = "" if target.cxx11abi is None else f", {ABI_NAMES[target.cxx11abi]}"
+        yield Finding("ok", "torch", f"{target.flavour}, {target.python}, {target.arch}{abi}")
     try:
         gpus = find_gpus()
         yield from _machine_findings(target, gpus)

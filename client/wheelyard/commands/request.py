@@ -5,20 +5,15 @@ from __future__ import annotations
 import functools
 import importlib.util
 import re
-import time
 from collections.abc import Callable
 
 from .. import settings
 from ..cell import Cell
-from ..messages import BadInput, Busy, Malformed, Refused, Stop, say
+from ..messages import BadInput, Malformed, Refused, Stop, say
 from ..names import Requirement
 from ..target import Target, installed_target
-from ..waiting import wait_for_wheel
+from ..waiting import Patience, wait_for_wheel
 from ..yard import Yard
-
-# A yard may have to fetch a toolchain before it can read a repository.
-_PATIENCE_SECONDS = 1800.0
-_FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 1.0, 30.0
 
 
 def request(specs: list[str]) -> int:
@@ -56,26 +51,22 @@ def _ask(yard: Yard, target: Target, wanted: Requirement | str) -> Cell:
 
 def _ask_all(yard: Yard, questions: list[Callable[[], Cell]]) -> tuple[list[Cell], int]:
     """Asks again while the yard is busy. Returns the cells that it took, and the exit status so far."""
-    cells, status, told = [], 0, set()
-    pause, deadline = _FIRST_PAUSE_SECONDS, time.monotonic() + _PATIENCE_SECONDS
+    cells, status, patience = [], 0, Patience()
     while True:
         again = []
         for ask in questions:
             try:
                 cells.append(ask())
             except Stop as error:
-                if not isinstance(error, Busy) or time.monotonic() > deadline:
+                if patience.bears(error):
+                    again.append(ask)
+                else:
                     say(_explain(error, yard))
                     status = max(status, 2 if isinstance(error, Malformed) else 1)
-                    continue
-                again.append(ask)
-                if (reason := str(error).partition("; ask again")[0]) not in told:
-                    told.add(reason)
-                    say(f"{reason}. Waiting.")
         if not again:
             return cells, status
-        time.sleep(pause)
-        questions, pause = again, min(2 * pause, _LONGEST_PAUSE_SECONDS)
+        patience.pause()
+        questions = again
 
 
 def _explain(error: Stop, yard: Yard) -> str:

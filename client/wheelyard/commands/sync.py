@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from .. import settings
 from ..cell import Cell
-from ..gpu_warnings import warn_of
+from ..gpu_warnings import require_runnable, warn_of
 from ..health.extensions import examine_extensions
 from ..installers import choose_installer, run_installer
 from ..messages import Stop, say
@@ -33,7 +33,9 @@ def sync(installer: str | None) -> int:
             if not extension.looked_after:
                 raise Stop("the yard does not look after it. Reinstall it from where it came.")
             wanted = version if extension.installed.fork else version.partition("+")[0]
-            requested.append(current.yard.request(name, wanted, target))
+            cell = current.yard.request(name, wanted, target)
+            require_runnable(cell)
+            requested.append(cell)
         except Stop as error:
             say(f"{name} stays as it is: {error}")
     ready: list[Cell] = []

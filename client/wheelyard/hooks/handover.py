@@ -5,12 +5,15 @@ from __future__ import annotations
 import json
 import os
 from dataclasses import asdict
+from pathlib import Path
 
 from ..target import Target
 
 _TARGET = "_WHEELYARD_TARGET"
 _BUILD_TORCH = "_WHEELYARD_BUILD_TORCH"
 _OUTAGE = "_WHEELYARD_OUTAGE"
+_DRY_RUN = "_WHEELYARD_DRY_RUN"
+_RELEASES = "_WHEELYARD_RELEASES"
 
 
 def target() -> Target | None:
@@ -29,6 +32,24 @@ def build_torch() -> str:
 
 def set_build_torch(release: str) -> None:
     os.environ[_BUILD_TORCH] = release
+
+
+def is_dry_run() -> bool:
+    """The command installs nothing, so neither it nor a pip that fills a build environment starts a build."""
+    return _DRY_RUN in os.environ
+
+
+def set_dry_run() -> None:
+    os.environ[_DRY_RUN] = "1"
+
+
+def is_release(folder: Path) -> bool:
+    """Whether pip has just unpacked an index's source release there, so that nobody can have edited it."""
+    return str(folder.resolve()) in json.loads(os.environ.get(_RELEASES, "[]"))
+
+
+def add_release(folder: Path) -> None:
+    os.environ[_RELEASES] = json.dumps([*json.loads(os.environ.get(_RELEASES, "[]")), str(folder.resolve())])
 
 
 def outage() -> str:

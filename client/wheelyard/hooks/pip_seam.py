@@ -1,22 +1,23 @@
-"""The one place where pip is patched: its resolver's `resolve`, which every install passes through once.
+"""Where pip is entered: it reads its options, and every install passes once through its resolver's `resolve`.
 
 Options cannot do this job, because only the resolver knows the versions that dependencies ask for.
 """
 
 from __future__ import annotations
 
-import importlib
 import os
 import sys
 from typing import Any
 
 from .. import settings
 from ..messages import Stop, Unreachable, say
+from ..yard import PIP_TIMEOUT
 from . import handover
-from .steering import PIP_PARTS, Steering
+from .pip_parts import missing_part, pip_module
+from .planning import Command, Planner
 
 
-def attach() -> None:
+def attach(command: str) -> None:
     """Called before pip reads its options."""
     try:
         current = settings.load()
@@ -27,27 +28,10 @@ def attach() -> None:
     options = [*sys.argv, os.environ.get("PIP_USE_DEPRECATED", "")]
     if any("legacy-resolver" in option for option in options):
         _forbid_source_builds(current, "pip's legacy resolver cannot be steered")
-    elif missing := _missing_part():
+    elif missing := missing_part():
         _forbid_source_builds(current, f"this pip has no {missing}, so it cannot be steered")
     else:
-        _wrap_resolve(current)
-
-
-def _pip(module: str) -> Any:
-    return importlib.import_module(f"pip._internal.{module}")
-
-
-def _missing_part() -> str | None:
-    for module, owner, names in PIP_PARTS:
-        try:
-            found = getattr(_pip(module), owner)
-            members = {*dir(found), *found.__init__.__code__.co_names}
-        except (ImportError, AttributeError):
-            return owner
-        for name in names:
-            if name not in members:
-                return f"{owner}.{name}"
-    return None
+        _wrap_resolve(current, command)
 
 
 def _forbid_source_builds(current: settings.Settings, cause: str) -> None:
@@ -59,23 +43,38 @@ def _forbid_source_builds(current: settings.Settings, cause: str) -> None:
     os.environ["PIP_ONLY_BINARY"] = ",".join(filter(None, names))
 
 
-def _wrap_resolve(remembered: settings.Settings) -> None:
-    resolver_class = _pip("resolution.resolvelib.resolver").Resolver
-    pips_resolve = resolver_class.resolve
+def _wrap_resolve(remembered: settings.Settings, name: str) -> None:
+    command_class = pip_module("cli.base_command").Command
+    resolver_class = pip_module("resolution.resolvelib.resolver").Resolver
+    pips_parse, pips_resolve = command_class.parse_args, resolver_class.resolve
+    # pip may fill a build environment in this process, by a resolver inside the command's own.
+    commands = [Command(installs=True)]
+
+    def parse_args(command: Any, args: list[str]) -> Any:
+        options, rest = pips_parse(command, args)
+        if options.timeout and PIP_TIMEOUT not in os.environ:
+            os.environ[PIP_TIMEOUT] = str(options.timeout)
+        is_dry_run = getattr(options, "dry_run", False)
+        if is_dry_run or name == "lock":
+            handover.set_dry_run()
+        only_prints = is_dry_run and not getattr(options, "json_report_file", None)
+        commands.append(Command(installs=name == "install", only_prints=only_prints))
+        return options, rest
 
     def resolve(resolver: Any, root_reqs: list[Any], *args: Any, **kwargs: Any) -> Any:
-        steering = Steering(
+        planner = Planner(
             _refreshed(remembered),
-            resolver.factory,
+            commands.pop() if len(commands) > 1 else commands[0],
+            resolver,
             root_reqs,
             lambda requirements: pips_resolve(resolver, requirements, *args, **kwargs),
         )
         try:
-            return steering.resolve()
+            return planner.resolve()
         except Stop as error:
-            raise _pip("exceptions").InstallationError(f"wheelyard: {error}") from error
+            raise pip_module("exceptions").InstallationError(f"wheelyard: {error}") from error
 
-    resolver_class.resolve = resolve
+    command_class.parse_args, resolver_class.resolve = parse_args, resolve
 
 
 def _refreshed(remembered: settings.Settings) -> settings.Settings:

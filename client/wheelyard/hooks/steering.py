@@ -6,46 +6,28 @@ pip still chooses among the channel's wheels, downloads and installs. Its object
 from __future__ import annotations
 
 import contextlib
-import importlib
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import Any
-from urllib.parse import urlsplit
 
 from ..cell import Cell
-from ..gpu_warnings import ask_and_warn
-from ..installed import all_installed, find_installed
-from ..messages import Stop, say
+from ..installed import find_installed
+from ..messages import Refused, Stop
 from ..names import build_tag_of, fork_pin, normal_name
-from ..settings import Settings, is_user_site
-from ..target import Target, installed_target, target_from_metadata
+from ..settings import Settings
+from ..target import Target, installed_target
 from . import handover
 from .channel import Channel
+from .pip_parts import Overlay, replaced
+from .placeholders import Placeholders
 
-# What this file and channel.py need of pip, the same from 23.0 on. It is checked before anything is patched.
-PIP_PARTS = (
-    ("resolution.resolvelib.resolver", "Resolver", ("resolve", "factory")),
-    ("resolution.resolvelib.factory", "Factory", ("_finder", "_installed_dists", "get_wheel_cache_entry")),
-    (
-        "index.package_finder",
-        "PackageFinder",
-        ("find_best_candidate", "process_project_url", "make_link_evaluator", "make_candidate_evaluator"),
-    ),
-    ("models.link", "Link", ("is_yanked", "is_hash_allowed")),
-)
 # Naming one of these in a command decides which torch it installs.
-_TORCH_FAMILY = {"torch", "torchvision", "torchaudio"}
+TORCH_FAMILY = {"torch", "torchvision", "torchaudio"}
 
 
-class _Overlay:
-    """Stands in for an object, with some of its attributes replaced."""
-
-    def __init__(self, original: Any, **replaced: Any) -> None:
-        self.__dict__.update(replaced, _original=original)
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._original, name)
+class NoTorchYet(Exception):
+    """A run has met one of the yard's packages before the command's torch was chosen."""
 
 
 class _Filtered(dict[str, Any]):
@@ -60,79 +42,74 @@ class _Filtered(dict[str, Any]):
             del self[name]
         return super().__getitem__(name)
 
+    def get(self, name: str, default: Any = None) -> Any:
+        try:
+            return self[name]
+        except KeyError:
+            return default
+
 
 class Steering:
     def __init__(
-        self, settings: Settings, factory: Any, roots: list[Any], pips_resolve: Callable[[list[Any]], Any]
+        self,
+        settings: Settings,
+        factory: Any,
+        placeholders: Placeholders,
+        target: Callable[[], Target],
+        before_torch: Callable[[], None],
     ) -> None:
+        """`target` is called only if the run meets one of the yard's packages."""
         self._settings, self._yard = settings, settings.yard
         self._names = settings.packages - {"torch"}
-        self._factory, self._finder = factory, factory._finder
-        self._pips_cache_entry = factory.get_wheel_cache_entry
-        self._roots, self._pips_resolve = roots, pips_resolve
+        self._factory, self._finder, self._placeholders = factory, factory._finder, placeholders
+        self._find_target, self._before_torch = target, before_torch
         self._build_torch = handover.build_torch()
-        self._chosen: set[str] = set()
         self._forks: dict[str, str] = {}  # the version that was last looked for, or empty for a plain one
         self._is_known_fork: dict[tuple[str, str], bool] = {}
-        self._replaced: set[str] = set()
+        self.chosen: set[str] = set()  # what came from the yard, or may guess there
+        self.replaced: set[str] = set()  # what is installed, and must go even at the same version
 
-    def resolve(self) -> Any:
-        factory, installed = self._factory, self._factory._installed_dists
-        factory._finder = _Overlay(
+    @contextlib.contextmanager
+    def in_force(self, is_superseded: Callable[[str], bool]) -> Iterator[None]:
+        def hides(name: str) -> bool:
+            if is_superseded(name) or self._must_replace(name):
+                self.replaced.add(name)
+            return name in self.replaced
+
+        finder = Overlay(
             self._finder, find_best_candidate=self._best_candidate, find_all_candidates=self._all_candidates
         )
-        factory._installed_dists = _Filtered(installed, self._must_replace)
-        factory.get_wheel_cache_entry = self._cache_entry
-        session, address = self._finder._link_collector.session, urlsplit(self._yard.url)
-        if self._yard.is_loopback:
-            session.proxies[f"{address.scheme}://{self._yard.host}"] = ""
-        if login := self._yard.login:
-            session.auth.passwords[address.netloc] = (login.user, login.password)
-        try:
-            result = self._pips_resolve(self._roots)
-        except importlib.import_module("pip._internal.exceptions").DistributionNotFound:
-            if self._chosen and self._channel.last_refusal:
-                raise self._channel.last_refusal from None
-            raise
-        finally:
-            factory._finder, factory._installed_dists = self._finder, installed
-            del factory.get_wheel_cache_entry
-            handover.set_build_torch(self._build_torch)
-        for name in self._replaced & set(result.requirements):
-            result.requirements[name].should_reinstall = True
-        if "torch" in result.requirements:
-            self._check_new_torch(result.requirements, set(installed))
-        if not handover.outage():
-            for name in sorted(self._chosen & set(result.requirements)):
-                self._warn_of_gpu_failures(name, result.requirements[name])
-        return result
-
-    def _warn_of_gpu_failures(self, name: str, requirement: Any) -> None:
-        link = requirement.link
-
-        def is_taken(cell: Cell) -> bool:
-            if link.is_wheel:
-                return bool(cell.wheel == link.filename)
-            # Its setup.py may guess, and pip hides what a setup.py prints.
-            return bool(cell.version == requirement.metadata["Version"].partition("+")[0])
-
-        ask_and_warn(self._settings, self._target, name, is_taken)
+        installed = _Filtered(self._factory._installed_dists, hides)
+        with replaced(self._factory, _finder=finder, _installed_dists=installed):
+            yield
 
     @cached_property
-    def _target(self) -> Target:
+    def target(self) -> Target:
         """For the torch that this command leaves installed."""
-        family = [root for root in self._roots if normal_name(root.name or "") in _TORCH_FAMILY - self._names]
-        named = any(not root.constraint for root in family)
-        torch = self._pips_resolve(family).requirements.get("torch") if named else None
-        return _target_of(torch) if torch else installed_target()
+        return self._find_target()
+
+    @property
+    def has_met_yard(self) -> bool:
+        return "target" in vars(self)
+
+    @property
+    def last_refusal(self) -> Refused | None:
+        return self._channel.last_refusal if self.has_met_yard else None
+
+    def unbuilt(self, requirements: dict[str, Any]) -> list[Cell]:
+        """The wheels that pip has taken placeholders for."""
+        cells = self._channel.unbuilt if self.has_met_yard else {}
+        return [cells[one.link] for one in requirements.values() if one.link in cells]
 
     @cached_property
     def _channel(self) -> Channel:
-        return Channel(self._yard, self._target, self._finder)
+        return Channel(self._yard, self.target, self._finder, self._placeholders)
 
     def _best_candidate(self, project_name: str, specifier: Any = None, hashes: Any = None) -> Any:
         name = normal_name(project_name)
-        if name == "torch" and self._build_torch:
+        if name == "torch" and not self._build_torch:
+            self._before_torch()
+        elif name == "torch":
             # A setup.py may work out its dependencies from the torch that it imports.
             pinned = self._finder.find_best_candidate(name, specifier & f"=={self._build_torch}", hashes)
             if pinned.best_candidate:
@@ -140,7 +117,7 @@ class Steering:
         fork = self._fork_for(name, specifier)
         if not (fork or name in self._names) or self._is_left_to_pip(name):
             return self._finder.find_best_candidate(project_name, specifier, hashes)
-        self._chosen.add(name)
+        self.chosen.add(name)
         self._forks[name] = fork
         return self._channel.best(name, specifier & f"=={fork}" if fork else specifier, hashes, fork)
 
@@ -148,19 +125,19 @@ class Steering:
         """The fork that is pinned, or else the installed one that is being replaced. Empty for neither."""
         if pin := fork_pin(str(specifier or "")):
             return pin if self._is_fork_of_yard(name, pin) else ""
-        installed = find_installed(name) if name in self._replaced else None
+        installed = find_installed(name) if name in self.replaced else None
         if installed and installed.fork and specifier.contains(installed.version, prereleases=True):
             return installed.version
         return ""
 
     def _is_fork_of_yard(self, name: str, version: str) -> bool:
         """Other indexes have local versions too, and those stay pip's business."""
-        if name in self._names or name in _TORCH_FAMILY or handover.outage():
+        if name in self._names or name in TORCH_FAMILY or handover.outage():
             return name in self._names
         if (name, version) not in self._is_known_fork:
             target, is_known = None, False
             with contextlib.suppress(Stop):
-                target = installed_target()  # `_target` may be what pip is resolving now
+                target = installed_target()  # `target` may not be chosen yet
             with contextlib.suppress(Stop):
                 is_known = self._yard.has_fork(name, version, target)
             self._is_known_fork[name, version] = is_known
@@ -169,7 +146,7 @@ class Steering:
     def _all_candidates(self, project_name: str) -> Any:
         """pip lists these versions when it finds none that will do."""
         name = normal_name(project_name)
-        if name not in self._chosen:
+        if name not in self.chosen:
             return self._finder.find_all_candidates(name)
         return self._channel.offers(name, self._forks.get(name, ""))
 
@@ -182,7 +159,8 @@ class Steering:
         if not any("/whl/torch-" in url for url in (*self._finder.find_links, *self._finder.index_urls)):
             raise Stop(
                 f"this command is for another machine or Python, whose torch decides which {name} fits. "
-                f"Add --find-links {self._yard.url}/whl/torch-FLAVOUR/ --only-binary :all:"
+                f"Add `--only-binary :all: --find-links {self._yard.url}/whl/torch-VERSION/`, "
+                "where VERSION is that machine's torch, such as 2.6.0+cu124."
             )
         return True
 
@@ -193,43 +171,7 @@ class Steering:
             return False
         fork = installed.version if installed.fork else ""
         is_own = self._is_fork_of_yard(name, fork) if fork else name in self._names
-        if not (is_own and installed.is_for_other_torch(self._target)):
+        if not (is_own and installed.is_for_other_torch(self.target)):
             return False
         offers = self._channel.offers(name, fork)
-        if any(build_tag_of(one.link.filename) == installed.build_tag for one in offers):
-            return False
-        self._replaced.add(name)
-        return True
-
-    def _cache_entry(self, link: Any, name: str | None) -> Any:
-        """pip asks this just before it prepares a file. Its cache of built wheels knows nothing of torch."""
-        handover.set_build_torch(self._build_torch)
-        package = normal_name(name or link.filename.rpartition("-")[0])
-        if link.is_wheel or package not in self._names:
-            return self._pips_cache_entry(link, name)
-        isolation = self._factory.preparer.build_isolation
-        if isolation == "venv" or (isolation in (True, "virtual") and is_user_site(self._settings.folder)):
-            raise Stop(
-                f"the setup.py of {package} would run where its guess cannot be sent to the yard. "
-                "Add --no-build-isolation."
-            )
-        self._chosen.add(package)
-        handover.set_target(self._target)
-        handover.set_build_torch(self._target.torch)
-        return None
-
-    def _check_new_torch(self, to_install: dict[str, Any], installed: set[str]) -> None:
-        chosen = sorted(self._chosen & set(to_install))
-        if chosen and (actual := _target_of(to_install["torch"])).flavour != self._target.flavour:
-            raise Stop(
-                f"this command would install torch {actual.flavour} beside a wheel of {chosen[0]} for torch "
-                f"{self._target.flavour}. Name the torch that you want in the command, or add --no-deps."
-            )
-        own = self._names | {one.name for one in all_installed() if one.fork}
-        if kept := sorted((own & installed) - set(to_install)):
-            say(f"once torch has changed, run `python -m wheelyard sync` for {', '.join(kept)}.")
-
-
-def _target_of(torch_requirement: Any) -> Target:
-    metadata = torch_requirement.metadata
-    return target_from_metadata(metadata["Version"], metadata.get_all("Requires-Dist") or [])
+        return all(build_tag_of(one.link.filename) != installed.build_tag for one in offers)

@@ -7,23 +7,33 @@ import shutil
 import tempfile
 from pathlib import Path
 
-_CANNOT_COMPILE = (
-    "wheelyard: this setup.py wants to compile, and the machine has no CUDA toolkit. "
-    "Install the package without --no-binary to get the yard's wheel."
+GET_A_TOOLKIT = (
+    "Install the CUDA toolkit that matches torch, or load its module, and set CUDA_HOME. "
+    "Or install the package by its name alone, which gets the yard's wheel of the unedited release."
 )
+_CANNOT_COMPILE = (
+    f"wheelyard: this setup.py wants to compile, and the machine has no CUDA toolkit. {GET_A_TOOLKIT}"
+)
+_PREFIX = "wheelyard-cuda-"
 
 
 def has_nvcc() -> bool:
-    """Looks where torch does."""
+    """A real one. Looks where torch does."""
+    if is_stub_in_use():
+        return False
     home = os.environ.get("CUDA_HOME") or os.environ.get("CUDA_PATH")
     if not home and shutil.which("nvcc"):
         return True
     return Path(home or "/usr/local/cuda", "bin", "nvcc").is_file()
 
 
+def is_stub_in_use() -> bool:
+    return Path(os.environ.get("CUDA_HOME", "")).name.startswith(_PREFIX)
+
+
 def use_stub_toolkit(cuda: str) -> None:
     """For this process and its children, until it exits."""
-    home = Path(tempfile.mkdtemp(prefix="wheelyard-cuda-"))
+    home = Path(tempfile.mkdtemp(prefix=_PREFIX))
     atexit.register(shutil.rmtree, home, ignore_errors=True)
     nvcc = home / "bin" / "nvcc"
     nvcc.parent.mkdir()

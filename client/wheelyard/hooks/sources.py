@@ -1,0 +1,292 @@
+"""Decides what becomes of each source that pip is about to build.
+
+An index's source release may guess at the yard. A commit that others can fetch gets the yard's build of that
+commit. Everything else is compiled here.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import hashlib
+import re
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+from ..cell import Cell
+from ..checkout import Commit, Edited, published_commit
+from ..installed import find_installed
+from ..messages import NoPreview, Refused, Stop, say
+from ..names import normal_name
+from ..settings import Settings, is_user_site
+from ..target import Target
+from ..waiting import ask_patiently, wait_for_wheel
+from . import handover
+from .guess import may_guess
+from .pip_parts import pip_module, replaced, requirement_from
+from .placeholders import Placeholders
+from .steering import NoTorchYet, Steering
+from .stub_toolkit import GET_A_TOOLKIT, has_nvcc
+
+_BUILD_FILES = ("setup.py", "pyproject.toml", "CMakeLists.txt")
+_BUILDS_WITH_TORCH = re.compile(
+    rb"\bcpp_extension\b|^\s*(import|from) torch\b|find_package\(\s*Torch"
+    rb"""|^\s*requires\s*=\s*\[[^]]*["']torch\b""",
+    re.MULTILINE,
+)
+_COMPILES_CUDA = re.compile(rb"\.cu\b|\bnvcc\b|\b(project|enable_language)\([^)]*\bCUDA\b")
+
+
+class _CompiledHere(Exception):
+    """Its text says why."""
+
+
+class Sources:
+    def __init__(
+        self,
+        settings: Settings,
+        factory: Any,
+        placeholders: Placeholders,
+        folder: Path,
+        check: Callable[[Cell], None],
+        torch_pin: str,
+    ) -> None:
+        """`check` may refuse a wheel of the yard's before it is awaited. `torch_pin` may be empty."""
+        self._torch_pin = torch_pin
+        self._settings, self._yard = settings, settings.yard
+        self._factory, self._finder = factory, factory._finder
+        self._placeholders, self._folder, self._check = placeholders, folder, check
+        self._pips_prepare = pip_module("operations.prepare")._get_prepared_distribution
+        self._pips_cache_entry = factory.get_wheel_cache_entry
+        self._made_for: dict[Any, tuple[str, Target | None]] = {}  # by link: what holds for one torch only
+        self._taken: dict[str, str] = {}  # by name: the yard's wheel of a commit, or empty if it is compiled
+
+    @contextlib.contextmanager
+    def in_force(self, steering: Steering | None) -> Iterator[None]:
+        """Without `steering`, the run only finds out which torches the requirements allow."""
+        for link, (name, target) in list(self._made_for.items()):
+            if steering is None or target is None or target != steering.target:
+                self._factory._link_candidate_cache.pop(link, None)
+                del self._made_for[link]
+            else:
+                steering.chosen.add(name)
+
+        def prepare(requirement: Any, *rest: Any, **named: Any) -> Any:
+            def as_pip_does() -> Any:
+                return self._pips_prepare(requirement, *rest, **named)
+
+            if not requirement.editable and requirement.link.is_wheel:
+                return as_pip_does()
+            build_torch = handover.build_torch()
+            try:
+                return self._prepare(requirement, steering, as_pip_does)
+            finally:
+                handover.set_build_torch(build_torch)
+
+        module = pip_module("operations.prepare")
+        with replaced(module, _get_prepared_distribution=prepare):  # noqa: SIM117 - Python 3.9
+            with replaced(self._factory, get_wheel_cache_entry=self._cache_entry):
+                yield
+
+    def has_stand_ins(self) -> bool:
+        return any(target is None for _, target in self._made_for.values())
+
+    def supersedes(self, name: str) -> bool:
+        """pip takes an installed package for the same thing as a repository that has its version."""
+        installed = find_installed(name) if name in self._taken else None
+        if installed is None:
+            return False
+        wheel = self._taken[name]
+        return not (installed.came_from(wheel) if wheel else installed.is_own_build)
+
+    def _cache_entry(self, link: Any, name: str | None) -> Any:
+        """pip's cache of built wheels knows nothing of torch."""
+        entry = self._pips_cache_entry(link, name)
+        is_ours = entry and normal_name(entry.link.filename.partition("-")[0]) in self._settings.packages
+        return None if is_ours else entry
+
+    def _prepare(self, requirement: Any, steering: Steering | None, as_pip_does: Callable[[], Any]) -> Any:
+        link, folder = requirement.link, Path(requirement.unpacked_source_directory)
+        is_archive = not (requirement.editable or link.is_vcs or link.is_existing_dir())
+        name = normal_name(requirement.name or (link.filename.rpartition("-")[0] if is_archive else ""))
+        is_ours = name in self._settings.packages
+        if is_archive and self._is_release(requirement, name):
+            handover.add_release(folder)
+            if is_ours and steering is None:
+                return self._stand_in(requirement, name, as_pip_does)
+            if is_ours and steering:
+                self._require_entry(name)
+                self._hand_over(steering.target)
+                steering.chosen.add(name)
+                self._made_for[link] = name, steering.target
+            return as_pip_does()
+        if not (is_ours or may_guess(folder) or _mentions(folder, _BUILDS_WITH_TORCH, _COMPILES_CUDA)):
+            return as_pip_does()
+
+        try:
+            commit = self._commit_of(requirement, folder, is_archive)
+            if steering is None:
+                return self._stand_in(requirement, name, as_pip_does)
+            cell = self._wheel_of(commit, name, steering)
+        except (Edited, _CompiledHere) as reason:
+            return self._compile(requirement, folder, str(reason), steering, as_pip_does)
+        steering.chosen.add(cell.package)
+        self._made_for[link] = cell.package, steering.target
+        self._taken[cell.package] = cell.wheel or ""
+        say(f"taking the yard's build of commit {commit.hash[:9]}, {cell.title}.")
+        file = self._yard.save_wheel(cell, Path(tempfile.mkdtemp(dir=self._folder)))
+        _use_wheel(requirement, cell.package, pip_module("models.link").Link(file.as_uri()))
+        return as_pip_does()
+
+    def _stand_in(self, requirement: Any, name: str, as_pip_does: Callable[[], Any]) -> Any:
+        name = name or f"source{len(self._made_for)}"
+        self._made_for[requirement.link] = name, None
+        _use_wheel(requirement, name, self._placeholders.link(name, "0", "torch"))
+        return as_pip_does()
+
+    def _is_release(self, requirement: Any, name: str) -> bool:
+        """An archive that came from an index, or has the hash of one that is there."""
+        if requirement.original_link is None and not requirement.link.is_file:
+            return True
+        folder = Path(requirement.unpacked_source_directory)
+        if not (name and (name in self._settings.packages or may_guess(folder))):
+            return False
+        digest = hashlib.sha256(Path(requirement.local_file_path).read_bytes()).hexdigest()
+        hashes = pip_module("utils.hashes").Hashes({"sha256": [digest]})
+        links = (one.link for one in self._finder.find_all_candidates(name))
+        return any(not link.is_file and link.is_hash_allowed(hashes) for link in links)
+
+    def _commit_of(self, requirement: Any, folder: Path, is_archive: bool) -> Commit:
+        if requirement.editable:
+            raise _CompiledHere("it is installed to be edited")
+        if is_archive:
+            raise _CompiledHere("no index has this very archive, so it may have been edited")
+        commit = published_commit(folder, is_fresh_clone=requirement.link.is_vcs)
+        if requirement.config_settings:
+            raise _CompiledHere("the command has --config-settings")
+        self._require_binary_allowed(normal_name(requirement.name or ""))
+        python = self._finder.target_python
+        if python.platforms or python.abis or python.py_version_info[:2] != sys.version_info[:2]:
+            raise _CompiledHere("the command is for another machine or Python")
+        if handover.outage():
+            raise _CompiledHere(handover.outage().rstrip("."))
+        return commit
+
+    def _require_binary_allowed(self, name: str) -> None:
+        if "binary" not in self._finder.format_control.get_allowed_formats(name):
+            raise _CompiledHere("the command has --no-binary")
+
+    def _wheel_of(self, commit: Commit, name: str, steering: Steering) -> Cell:
+        with _or_compiled_here(commit):
+            target = steering.target
+            known = list(self._known_cells(commit, target))
+        # A branch or a tag that the yard lists may be at another commit there.
+        for source, cell, is_exact in known:
+            self._check_package(cell, name)
+            with _or_compiled_here(commit):
+                if not (cell.wheel or handover.is_dry_run()):
+                    cell = wait_for_wheel(self._yard, self._request(source, target))
+                if cell.wheel and (is_exact or self._yard.commit_of(cell) == commit.hash):
+                    return cell
+        if handover.is_dry_run():
+            raise _CompiledHere(f"a dry run asks the yard for no build of commit {commit.hash[:9]}")
+        with _or_compiled_here(commit):
+            if not commit.urls:
+                raise Refused("its remote has no address that the yard could fetch.")
+            cell = self._request(commit.source(commit.urls[0], commit.hash), target)
+        self._check_package(cell, name)
+        with _or_compiled_here(commit):
+            return wait_for_wheel(self._yard, cell)
+
+    def _known_cells(self, commit: Commit, target: Target) -> Iterator[tuple[str, Cell, bool]]:
+        """The sources that the yard has read already, and whether each names the commit by its hash."""
+        for ref in (commit.hash, *commit.refs):
+            for url in commit.urls:
+                source = commit.source(url, ref)
+                try:
+                    cell = self._yard.request_source(source, target, dry_run=True)
+                except NoPreview:
+                    return
+                except Stop:
+                    continue
+                if cell.wheel or not cell.trouble:
+                    yield source, cell, ref == commit.hash
+
+    def _request(self, source: str, target: Target) -> Cell:
+        return ask_patiently(lambda: self._yard.request_source(source, target))
+
+    def _check_package(self, cell: Cell, name: str) -> None:
+        if name not in ("", cell.package):
+            raise _CompiledHere(f"the yard takes it for {cell.package}")
+        self._require_binary_allowed(cell.package)
+        self._check(cell)
+
+    def _compile(
+        self,
+        requirement: Any,
+        folder: Path,
+        reason: str,
+        steering: Steering | None,
+        as_pip_does: Callable[[], Any],
+    ) -> Any:
+        title = requirement.name or requirement.link.show_url or str(folder)
+        if not requirement.editable:
+            say(f"{title} is {'read' if handover.is_dry_run() else 'compiled'} here, because {reason}.")
+        if may_guess(folder) or normal_name(title) in self._settings.packages:
+            self._require_entry(title)
+        handover.set_build_torch(self._torch_pin or handover.build_torch())
+        with contextlib.suppress(Stop, NoTorchYet):  # its own requirements may be what chooses torch
+            if steering:
+                self._hand_over(steering.target)
+        try:
+            distribution = as_pip_does()
+        except pip_module("exceptions").InstallationSubprocessError as error:
+            if has_nvcc() or not _mentions(folder, _COMPILES_CUDA):
+                raise
+            raise Stop(
+                f"{title} has to be compiled here, and this machine has no CUDA toolkit, which is the likely "
+                f"cause of the error above. {GET_A_TOOLKIT}"
+            ) from error
+        self._taken[distribution.canonical_name] = ""
+        return distribution
+
+    def _require_entry(self, name: str) -> None:
+        """Where guess.py cannot run, a setup.py would fetch its maintainers' wheel."""
+        if self._settings.folder is None:
+            raise Stop(
+                f"the setup.py of {name} would fetch a wheel where the client cannot see it. "
+                f"Run `python -m wheelyard use {self._settings.url}` first."
+            )
+        isolation = self._factory.preparer.build_isolation
+        if isolation == "venv" or (isolation in (True, "virtual") and is_user_site(self._settings.folder)):
+            raise Stop(
+                f"the setup.py of {name} would fetch a wheel where the client cannot see it. "
+                "Add --no-build-isolation."
+            )
+
+    @staticmethod
+    def _hand_over(target: Target) -> None:
+        handover.set_target(target)
+        handover.set_build_torch(target.torch)
+
+
+@contextlib.contextmanager
+def _or_compiled_here(commit: Commit) -> Iterator[None]:
+    try:
+        yield
+    except Stop as error:
+        reason = f"the yard has no build of commit {commit.hash[:9]} to give: {error}"
+        raise _CompiledHere(reason.rstrip(".")) from error
+
+
+def _mentions(folder: Path, *patterns: re.Pattern[bytes]) -> bool:
+    texts = [file.read_bytes() for file in map(folder.joinpath, _BUILD_FILES) if file.is_file()]
+    return any(pattern.search(text) for pattern in patterns for text in texts)
+
+
+def _use_wheel(requirement: Any, name: str, link: Any) -> None:
+    """The requirement keeps its origin, so `pip freeze` still shows the repository and the commit."""
+    requirement.link, requirement.local_file_path = link, link.file_path
+    requirement.req = requirement.req or requirement_from(name).req
