@@ -331,7 +331,7 @@ def test_a_request_beyond_the_matrix_waits_for_an_admin(api, wheelyard):
     waiting = api.additions()
     assert list(waiting) == ["new-thing", "unwanted"]
     new = waiting["new-thing"]
-    assert (new["state"], new["count"]) == ("waiting", 3)
+    assert (new["state"], new["count"]) == ("waiting", 2)  # a repeat within a minute counts once
     assert new["wanted"] == [f"{versions}/2.6.0+cu124/cp312/x86_64" for versions in ("1.0", ">=2")]
     assert len(api.call("queue")["queue"]) == 2
 

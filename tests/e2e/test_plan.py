@@ -37,7 +37,7 @@ Pruned:
 Built only on demand: flash-attn
 To build: 3, in about 28m48s one after another (28m48s of CPU)
 Disk: about 20.1 GB of new toolchains
-Past attempts give the estimate for 0 of them, and recipes for the rest
+The estimate is measured for 0 of them, a guess from the source's files for 0, and a rough guess for 3
 3 cells, 3 pruned
 """
     )
@@ -47,7 +47,7 @@ Past attempts give the estimate for 0 of them, and recipes for the rest
 def test_json_of_a_selection(wheelyard):
     wheelyard.write_matrix(MATRIX)
     plan = wheelyard.json("plan", "causal_conv1d/*/2.6/3.12")
-    estimate = {"seconds": 540, "cpu_seconds": 540, "wheel_bytes": 0, "measured": False}
+    estimate = {"seconds": 540, "cpu_seconds": 540, "wheel_bytes": 0, "measured": False, "basis": "guess"}
     assert plan["cells"][0].pop("estimate") == estimate
     assert plan["cells"] == [
         {
@@ -101,7 +101,7 @@ def test_wrong_input_exits_with_2(wheelyard):
 
 def test_the_manuals_examples_are_valid(wheelyard):
     manual = (Path(__file__).parents[2] / "docs/reference/matrix.md").read_text()
-    examples = re.findall(r"```yaml\n(.*?)```", manual, re.DOTALL)
+    examples = [text for text in re.findall(r"```yaml\n(.*?)```", manual, re.DOTALL) if "axes:" in text]
     assert len(examples) == 3
     for example in examples:
         wheelyard.write_matrix(example)

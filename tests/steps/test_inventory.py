@@ -33,8 +33,8 @@ def test_it_has_the_hash_of_the_archive_that_uv_chose(tmp_path):
     subprocess.run([*uv("install"), "my-kernels", "inherited"], check=True)
     release = {"kind": "pypi", "name": "my-kernels", "version": "1.0+cu124"}
     archive = {"file": chosen.name, "sha256": hashlib.sha256(chosen.read_bytes()).hexdigest()}
-    assert inventory.python_packages(root, base, uv("compile")) == [release | archive]
-    assert inventory.python_packages(root, base, ["false"]) == [release]
+    assert inventory.python_packages(root, base, uv("compile"), {}) == [release | archive]
+    assert inventory.python_packages(root, base, ["false"], {}) == [release]
 
 
 def test_a_conda_record_may_lack_its_hash(tmp_path):
