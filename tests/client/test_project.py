@@ -147,6 +147,7 @@ def test_a_lock_file_says_the_tool_and_a_build_backend_does_not(tmp_path):
     assert (project.folder, project.tool) == (tmp_path, "poetry")
 
 
+@pytest.mark.full
 def test_pip_fetches_the_toml_library_where_there_is_no_uv(make_env, index, yard, tmp_path_factory):
     env = make_env(use=False)
     (env.bin / "uv").unlink()

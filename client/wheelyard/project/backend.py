@@ -4,9 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import os
-import re
 import sys
-import zipfile
 from pathlib import Path
 
 from ..cell import Cell
@@ -66,9 +64,7 @@ def _tell_terminal(yard: Yard, cell: Cell) -> None:
 
 def _check_requirements(wheel: Path, locked: Metadata, yard: Yard, target: Target) -> None:
     """uv installs what the lock lists, and never reads the requirements of the wheel that it gets."""
-    with zipfile.ZipFile(wheel) as archive:
-        (member,) = (one for one in archive.namelist() if re.fullmatch(r"[^/]+\.dist-info/METADATA", one))
-        real = Metadata.parse(archive.read(member))
+    real = Metadata.in_archive(wheel, r"\.dist-info/METADATA")
     stated = os.environ.get(STATED, "")
     is_stated = stated.partition(" ")[0] == real.version
     if stated != real.stamp if is_stated else real.beyond(locked):

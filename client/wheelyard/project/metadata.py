@@ -5,8 +5,11 @@ from __future__ import annotations
 import email
 import hashlib
 import re
+import zipfile
 from collections.abc import Iterable
 from dataclasses import dataclass
+from pathlib import Path
+from typing import IO
 
 from .layout import split_requirement
 
@@ -35,6 +38,13 @@ class Metadata:
             requires_python=fields.get("Requires-Python", ""),
             extras=tuple(fields.get_all("Provides-Extra", [])),
         )
+
+    @staticmethod
+    def in_archive(file: Path | IO[bytes], member: str) -> Metadata:
+        """`member` is a pattern for the end of a path in the archive's top folder."""
+        with zipfile.ZipFile(file) as archive:
+            name = next(one for one in archive.namelist() if re.fullmatch(f"[^/]+{member}", one))
+            return Metadata.parse(archive.read(name))
 
     def beyond(self, other: Metadata) -> list[str]:
         known = set(map(_spelling, other.requires))

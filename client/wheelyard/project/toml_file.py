@@ -211,12 +211,16 @@ def _update(node: Any, old: Any, new: Any, name: str, is_inline: bool) -> None:
         for offset in range(new_end - new_start):
             index, value = start + offset, new[new_start + offset]
             if offset >= paired:
-                item = _item(value, name, is_inline)
-                if isinstance(node, items.AoT):
-                    item.trivia.indent = "\n"
-                node.insert(index, item)
+                node.insert(index, _element(value, name, is_inline))
             elif old[index] != value:
                 change(index, old[index], value)
+
+
+def _element(value: Any, name: str, is_inline: bool) -> Any:
+    item = _item(value, name, is_inline)
+    if isinstance(item, _tomlkit().items.Table):
+        item.trivia.indent = "\n"  # an empty line above its header
+    return item
 
 
 def _item(value: Any, name: str, is_inline: bool) -> Any:
@@ -231,6 +235,6 @@ def _item(value: Any, name: str, is_inline: bool) -> Any:
         has_headers = not is_inline and value and all(isinstance(one, dict) for one in value)
         array = tomlkit.aot() if has_headers else tomlkit.array().multiline(not is_inline and len(value) > 2)
         for one in value:
-            array.append(_item(one, name, not has_headers))
+            array.append(_element(one, name, not has_headers))
         return array
     return value

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import io
 import os
-import tarfile
 from typing import Any
 from urllib.parse import urlencode
 
-from ..messages import BadInput, Stop
+from ..messages import BadInput
 from ..names import normal_name
 from ..target import Target
 from ..yard import Yard
@@ -174,11 +173,7 @@ def _fetch(yard: Yard, path: str) -> bytes:
 
 
 def _stand_in_metadata(yard: Yard, url: str) -> Metadata:
-    with tarfile.open(fileobj=io.BytesIO(_fetch(yard, url[url.rindex("/any-torch") :]))) as archive:
-        for member in archive:
-            if member.name.endswith("/PKG-INFO") and (file := archive.extractfile(member)):
-                return Metadata.parse(file.read())
-    raise Stop(f"{url} has no PKG-INFO. Tell the yard's operator.")
+    return Metadata.in_archive(io.BytesIO(_fetch(yard, url[url.rindex("/any-torch") :])), "/PKG-INFO")
 
 
 def _state_requirements(settings: UvSettings, name: str, real: Metadata | None) -> None:
