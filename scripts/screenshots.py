@@ -1,7 +1,8 @@
-"""Photographs the dashboard of a running yard: every view, wide and narrow, light and dark.
+"""Photographs the dashboard of a running yard: every view and the manual, wide and narrow, light and dark.
 
 Usage: build/venv/bin/python scripts/screenshots.py URL FOLDER [NAME...]
-NAMEs are globs over the files' names, as in matrix-wide-light. A private yard's token is WHEELYARD_TOKEN.
+NAMEs are globs over the files' names, as in matrix-wide-light. A private yard's token is WHEELYARD_TOKEN;
+an admin's token there also shows an admin's buttons.
 """
 
 from __future__ import annotations
@@ -19,26 +20,36 @@ from playwright.sync_api import Page, sync_playwright
 
 SIZES = {"wide": (1280, 800), "narrow": (390, 844)}
 THEMES = ("light", "dark")
+INSTALL_AXES = "package={}&version={}&torch={}&cuda={}&python={}&arch={}"
 Shot = tuple[str, str, str]  # its name, its address, and an element that shows once it is drawn
 
 
 def shots(cells: list[dict[str, Any]]) -> Iterator[Shot]:
-    yield "matrix", "matrix", ".card, .notes > *"
-    yield "install", "install", ".result > *, .empty"
-    yield "queue", "queue", ".panel"
-    yield "demand", "demand", ".chart"
-    yield "diagnose", "diagnose", ".findings > *"
+    yield "matrix", "#/matrix", ".card, .notes > *"
+    yield "install", "#/install", ".result > *"
+    yield "install-t4", "#/install?gpu=T4", ".result > *"
+    yield "queue", "#/queue", ".panel"
+    yield "demand", "#/demand", ".chart"
+    yield "diagnose", "#/diagnose", ".findings > *"
+    yield "manual", "manual/", ".manual"
+    yield "manual-page", "manual/using-a-yard.md", ".manual"
+    yield "manual-tables", "manual/reference/client.md", ".manual"
     kinds: dict[str, dict[str, Any]] = {}
     for cell in cells:
         kinds.setdefault("served" if cell["green"] else cell["work_state"], cell)
     for kind, cell in kinds.items():
-        yield f"cell-{kind}", f"matrix?cell={cell['id']}", ".line" if cell["attempt"] else ".facts > *"
+        yield f"cell-{kind}", f"#/matrix?cell={cell['id']}", ".line" if cell["attempt"] else ".facts > *"
+        axes = INSTALL_AXES.format(
+            *cell["id"].split("/")[:2], *cell["flavour"].split("+"), cell["python"], cell["arch"]
+        )
+        yield f"install-{kind}", f"#/install?{axes}", ".result > *"
 
 
 def photograph(page: Page, url: str, shot: Shot, failed_log: str, file: Path) -> None:
     name, address, drawn = shot
-    page.goto(f"{url}#/{address}")
-    page.wait_for_selector(".connection.live")
+    page.goto("about:blank")  # or the last shot's view could still be there
+    page.goto(url + address)
+    page.wait_for_selector(".connection.live, .manual")
     page.wait_for_selector(drawn)
     if name == "diagnose" and failed_log:
         page.fill("textarea", failed_log)
@@ -67,7 +78,7 @@ def main() -> None:
 
         browser = playwright.chromium.launch(executable_path="/usr/bin/chromium")
         page = browser.new_page(device_scale_factor=options.scale)
-        page.add_init_script(f"sessionStorage.setItem('token', {json.dumps(token)})")
+        page.add_init_script(f"location.host && sessionStorage.setItem('token', {json.dumps(token)})")
         for shot, (size, (width, height)), theme in itertools.product(shots(cells), SIZES.items(), THEMES):
             name = f"{shot[0]}-{size}-{theme}"
             if any(fnmatch.fnmatch(name, glob) for glob in options.names):

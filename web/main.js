@@ -6,7 +6,7 @@ import { ApiError } from "./lib/api.js";
 import { h, patch } from "./lib/dom.js";
 import { current, follow, refresh } from "./lib/live.js";
 import { matrixNotice, troubleNotice } from "./parts/notices.js";
-import { sessionButton } from "./parts/session.js";
+import { learnScope, sessionButton } from "./parts/session.js";
 import { cellDialog } from "./views/cell/view.js";
 import { demandView } from "./views/demand/view.js";
 import { diagnoseView } from "./views/diagnose/view.js";
@@ -41,6 +41,7 @@ function navigate() {
 }
 
 async function draw() {
+  await learnScope();
   const { params } = address();
   [yard] = await Promise.all([current("yard"), shown().draw(params), cell.draw(params)]);
 }
@@ -60,11 +61,11 @@ function report(error) {
   patch(cell.notices, trouble());
   patch(document.querySelector(".tools"),
     h(`span.connection.${error ? "lost" : "live"}`, error ? "Not live" : "Live"),
+    h("a.button.quiet", { href: "manual/" }, "Manual"),
     h("button.quiet", { onclick: switchTheme, "aria-label": "Switch between light and dark" }, h("i.icon.theme")),
     sessionButton());
 }
 
-document.documentElement.dataset.theme = localStorage.getItem("theme") ?? "";
 addEventListener("hashchange", navigate);
 navigate();
 follow(draw, report);

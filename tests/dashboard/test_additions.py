@@ -4,6 +4,7 @@ import re
 
 from playwright.sync_api import expect
 
+from dashboard.acts import choose_way, sign_in
 from support import busy_yard as busy
 from support.stock import stock_fork
 
@@ -31,9 +32,9 @@ def test_a_request_waits_until_an_admin_decides(page, yard, wheelyard, tmp_path)
     page.get_by_role("link", name="Review in the queue").click()
     rows = page.get_by_role("region", name="Requests to approve").get_by_role("listitem")
     expect(rows.filter(has_text="new-thing")).to_contain_text(re.compile("1.5 · torch.*Waits for an admin"))
+    expect(rows.get_by_role("button")).to_have_count(0)
+    sign_in(page, wheelyard.run("token", "create", "ops", "--scope", "admin").stdout)
     rows.filter(has_text=source).get_by_role("button", name="Decline").click()
-    page.get_by_label("Token").fill(wheelyard.run("token", "create", "ops", "--scope", "admin").stdout)
-    page.keyboard.press("Enter")
     expect(rows).to_have_count(1)
     rows.get_by_role("button", name="Approve").click()
     expect(rows).to_have_count(0)
@@ -66,6 +67,7 @@ def test_a_fork_is_marked_and_never_chosen_over_a_plain_version(page, wheelyard)
         expect(page.locator(".card h2")).to_have_text(["other 1.0", f"other {FORK} fork"])
         page.locator(".card").last.get_by_role("link", name="unverified").click()
         expect(page.locator("#cell-title")).to_have_text(f"other {FORK} fork")
+        choose_way(page, "pip, no client")
         expect(page.locator("#cell .commands")).to_contain_text("~lab.f12ab3/")
 
         for name, chosen in {

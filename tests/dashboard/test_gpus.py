@@ -6,6 +6,7 @@ from urllib.parse import quote
 import pytest
 from playwright.sync_api import expect
 
+from dashboard.acts import sign_in
 from support.reporting import A10, DEMO, H100, PLAIN, ReportedYard
 from support.scheduler import FakeScheduler
 
@@ -55,6 +56,8 @@ def test_a_failure_on_a_gpu_is_no_failed_build_and_stays_text(page, yard):
     yard.tell(gpu=A10)
     yard.tell(gpu=HTML, test="failed", detail=HTML + "x" * 400, driver=HTML)
     page.set_viewport_size({"width": 360, "height": 700})
+    page.goto(yard.url)
+    sign_in(page, yard.token("admin"))
     for address in [INSTALL, f"matrix?cell={DEMO}"]:
         page.goto(f"{yard.url}/#/{address}")
         view = page.get_by_role("dialog") if "cell=" in address else page.get_by_label("Result")
@@ -70,7 +73,7 @@ def test_a_failure_on_a_gpu_is_no_failed_build_and_stays_text(page, yard):
 
     page.keyboard.press("Escape")
     expect(square(page, DEMO).locator("> *")).to_have_class(["failed"])
-    expect(page.locator(".chips .chip")).to_have_text(["3 cells", "1 ready", "1 failed", "1 not built"])
+    expect(page.locator(".chips .chip")).to_have_text(["3 in all", "1 ready", "1 failed", "1 not built"])
     page.goto(f"{yard.url}/#/queue")
     expect(page.get_by_role("region", name="Failed")).to_contain_text("Its gpu_test failed on <img")
     newest = page.get_by_role("region", name="Newest wheels").get_by_role("listitem")
@@ -94,6 +97,8 @@ def test_a_failed_build_and_a_failure_on_a_gpu_are_told_apart(page, yard):
     yard.tell(PLAIN)
     expect(page.locator(".status .pill")).to_have_text(["ready", "failed", "ran on H100"])
     page.goto(f"{yard.url}/#/queue")
+    sign_in(page, yard.token("admin"))
+    expect(page.get_by_role("button", name="Yank").first).to_be_visible()
     failed = page.get_by_role("region", name="Failed")
     expect(failed).to_contain_text("The compiler stopped")
     expect(failed.get_by_role("button")).to_have_count(0)  # the yard retries no green cell
@@ -117,12 +122,12 @@ def test_notes_are_seen_without_scrolling(page, yard):
 def test_a_token_to_verify_may_ask_for_a_wheel_but_not_yank_one(page, yard):
     with FakeScheduler(yard.file.parent):
         page.goto(yard.url)
-        page.get_by_role("button", name="Sign in").click()
-        page.get_by_label("Token").fill(yard.secret)
-        page.keyboard.press("Enter")
+        sign_in(page, yard.secret)
         square(page, PLAIN.replace("1.0", "2.0")).click()
         page.get_by_role("button", name="Ask for this wheel").click()
         expect(page.get_by_role("dialog")).to_contain_text("number 1 in the queue")
     page.goto(f"{yard.url}/#/matrix?cell={DEMO}")
-    page.get_by_role("button", name="Yank").click()
+    expect(page.get_by_role("dialog")).to_contain_text("SHA-256")
+    expect(page.get_by_role("button", name="Yank")).to_have_count(0)
+    page.get_by_role("button", name="Sign in as an admin").click()
     expect(page.get_by_text("--scope admin")).to_be_visible()

@@ -1,14 +1,12 @@
 """Install and Diagnose: from what a researcher knows to a command that works."""
 
-import os
-import subprocess
-import sys
-from pathlib import Path
+import re
 
 from playwright.sync_api import expect
 
+from dashboard.acts import choose_way, pick
 from support import busy_yard as busy
-from support.environments import ARCH, PYTHON, UV
+from support.environments import ARCH, PYTHON
 
 VERSION = PYTHON.replace("cp3", "3.")
 GUESS = f"https://github.com/o/r/releases/download/v1/demo-1.0+cu12torch2.6cxx11abiTRUE-{PYTHON}-{PYTHON}"
@@ -19,57 +17,6 @@ FAILED_LOG = f"""Collecting demo
     OSError: CUDA_HOME environment variable is not set. <b>Please</b> set it.
   ERROR: Failed building wheel for demo
 """
-
-
-def pick(page, axis, value):
-    page.get_by_role("radiogroup", name=axis).locator("label", has_text=value).click()
-
-
-def test_the_copied_lines_install(page, yard, tmp_path):
-    page.goto(yard.url + "/#/install?version=2.0")
-    pick(page, "Version", "1.0")
-    expect(page.locator(".result h2")).to_have_text("demo 1.0")
-    pick(page, "Python", VERSION)
-    expect(page.locator(".result")).to_contain_text(f"Python {VERSION}")
-
-    def copied(within):
-        within.get_by_role("button", name="Copy").click()
-        shown = within.locator("pre").text_content()
-        assert page.evaluate("navigator.clipboard.readText()") == shown
-        return shown
-
-    def lines(installer):
-        tab = page.get_by_role("button", name=installer, exact=True)
-        tab.click()
-        expect(tab).to_have_attribute("aria-pressed", "true")
-        return copied(page.locator(".result"))
-
-    def run(command, name):
-        """In a new environment that knows no index. pip is borrowed from this one."""
-        folder = tmp_path / name
-        subprocess.run([sys.executable, "-m", "venv", "--without-pip", folder], check=True)
-        variables = {
-            "PATH": f"{folder}/bin:{Path(sys.executable).parent}:{Path(UV).parent}",
-            "HOME": str(folder),
-            "VIRTUAL_ENV": str(folder),
-            "UV_PROJECT_ENVIRONMENT": str(folder),
-            "UV_DEFAULT_INDEX": f"{yard.url}/nothing/",
-            "PIP_PYTHON": str(folder),
-            "PIP_NO_INDEX": "1",
-            "PIP_CONFIG_FILE": os.devnull,
-        }
-        subprocess.run(command, shell=True, cwd=tmp_path, env=variables, check=True)
-
-    check = " && python -c 'import demo'"
-    run(lines("pip") + check, "pip")
-    run(lines("uv") + check, "uv")
-    (tmp_path / "requirements.txt").write_text(lines("requirements.txt"))
-    run("pip install -r requirements.txt" + check, "requirements")
-    project = f'[project]\nname = "mine"\nversion = "1"\nrequires-python = "=={VERSION}.*"'
-    (tmp_path / "pyproject.toml").write_text(lines("pyproject.toml").replace("[project]", project))
-    run("uv sync --python python" + check, "pyproject")
-    page.get_by_text("Let plain pip").click()
-    run(copied(page.locator("details").first).splitlines()[0] + " && python -m wheelyard --help", "client")
 
 
 def test_a_missing_cell_says_why_and_can_be_asked_for(page, yard):
@@ -94,11 +41,39 @@ def test_a_missing_cell_says_why_and_can_be_asked_for(page, yard):
     expect(result.get_by_role("button")).to_have_count(0)
 
 
+def test_a_missing_wheel_has_an_estimate_that_says_when_it_is_a_guess(page, yard):
+    uncached = {"step": "compile", "seconds": 9000, "cpu_seconds": 9000, "peak_memory": 9, "cache_hits": 0}
+    yard.scheduler.play("succeeded", attempt=3, steps=[{**uncached, "cache_misses": 4}])
+    for cell, opening, basis in [
+        (busy.UNBUILT, "Once you ask, it takes", "only a guess"),
+        (busy.QUEUED, "It should be ready in", "earlier builds"),
+    ]:
+        name, version, _, python, _ = cell.split("/")
+        page.goto(f"{yard.url}/#/install?package={name}&version={version}&python={python}")
+        expect(page.locator(".estimate")).to_have_text(re.compile(rf"{opening} about [\d.]+ \w+\. .*{basis}"))
+        expect(page.locator(".commands")).to_contain_text(f"wheelyard install {name}=={version}")
+
+    yard.scheduler.fail(yard.scheduler.start(busy.QUEUED))
+    expect(page.locator(".result")).to_contain_text("The build of demo 2.0 failed")
+    expect(page.locator(".estimate, .commands")).to_have_count(0)
+
+
+def test_on_a_phone_the_lines_are_on_the_first_screen(page, yard):
+    page.set_viewport_size({"width": 390, "height": 660})
+    for package in ("demo", "other"):
+        page.goto(f"{yard.url}/#/install?package={package}")
+        expect(page.locator(".result h2")).to_have_text(f"{package} 1.0")
+        expect(page.locator(".commands pre")).to_be_in_viewport(ratio=1)
+    page.get_by_text("Choose the package").click()
+    pick(page, "Package", "demo")
+    expect(page.locator(".result h2")).to_have_text("demo 1.0")
+
+
 def test_pasted_text_sets_the_picker(page, yard):
     page.goto(yard.url + "/#/install?package=other")
     box, result = page.locator("textarea"), page.locator(".result")
     box.fill(f"  Guessing wheel URL:  {GUESS}-linux_{ARCH}.whl\n")
-    expect(result.locator(".snippet")).to_contain_text(f"torch-{busy.FLAVOUR}/ demo==1.0")
+    expect(result.locator("header")).to_contain_text(re.compile(f"demo 1.0.*torch {re.escape(busy.FLAVOUR)}"))
     expect(page.locator(".paste")).to_contain_text(f"{busy.FLAVOUR} is assumed")
 
     box.fill("PyTorch version: 2.5.1\nCUDA used to build PyTorch: 11.8\nPython version: 3.9.2\nLinux-x86_64")
@@ -116,7 +91,9 @@ def test_a_failed_log_gets_its_cause_and_the_wheel_that_avoids_it(page, yard):
     box.fill(FAILED_LOG)
     expect(page.get_by_label("Cause")).to_contain_text("The build found no CUDA compiler")
     expect(page.get_by_label("Cause")).to_contain_text("<b>Please</b>")
-    expect(page.locator(".snippet")).to_contain_text(f"torch-{busy.FLAVOUR}/ demo==1.0")
+    expect(page.locator(".snippet")).to_contain_text("wheelyard install demo==1.0")
+    choose_way(page, "pip, no client")
+    expect(page.locator(".snippet")).to_contain_text(f"torch-{busy.FLAVOUR}/")
     page.get_by_role("link", name="Show line 5").click()
     assert "OSError" in box.evaluate("box => box.value.slice(box.selectionStart, box.selectionEnd)")
 

@@ -26,7 +26,7 @@ def test_squares_show_both_parts_of_a_state_and_follow_the_yard(page, yard):
         expect(square(page, cell)).to_have_accessible_name(state)
     shapes = page.locator(".chip .icon").evaluate_all("all => all.map(e => getComputedStyle(e).maskImage)")
     assert len(set(shapes)) == len(shapes) == 7
-    expect(page.locator(".chips")).to_contain_text("6 cells")
+    expect(page.locator(".chips")).to_contain_text("6 in all")
     square(page, busy.IMPOSSIBLE).hover()
     expect(page.get_by_role("tooltip")).to_contain_text("has no build for Python 3.8")
     page.get_by_text("1 combination in the matrix cannot exist").click()
@@ -74,7 +74,7 @@ def test_a_large_matrix_has_squares_wherever_the_reader_scrolls(page, wheelyard)
     packages = ", ".join(f"{{name: p{number:03}, versions: [1.0]}}" for number in range(100))
     wheelyard.write_matrix(f"axes: {{torch: [2.6, 2.7], python: [3.11, 3.12]}}\npackages: [{packages}]")
     page.goto(wheelyard.serve("--no-build").url)
-    expect(page.locator(".chips")).to_contain_text("400 cells")
+    expect(page.locator(".chips")).to_contain_text("400 in all")
     last = page.locator(".card").last
     expect(last.locator(".square")).to_have_count(0)
     height = last.bounding_box()["height"]
@@ -154,7 +154,7 @@ def test_the_page_works_under_a_prefix(page, yard):
     page.on("request", lambda request: "/team/yard/" in request.url or outside.append(request.url))
     page.route("**/team/yard/**", forward)
     page.goto(f"{yard.url}/team/yard/#/matrix?cell={busy.READY}")
-    expect(page.locator(".snippet")).to_contain_text(f"{yard.url}/team/yard/whl/")
+    expect(page.locator(".snippet")).to_contain_text(f"{yard.url}/team/yard/client/")
     assert page.locator("a.mono").evaluate("a => a.pathname").startswith("/team/yard/files/")
     page.unroute_all(behavior="ignoreErrors")
     page.allowed = "404"

@@ -4,12 +4,8 @@ import re
 
 from playwright.sync_api import expect
 
+from dashboard.acts import give_token
 from support import busy_yard as busy
-
-
-def sign_in(page, secret):
-    page.get_by_label("Token").fill(secret)
-    page.keyboard.press("Enter")
 
 
 def test_the_queue_is_shown_to_all_and_changed_with_a_token(page, yard, wheelyard):
@@ -21,11 +17,20 @@ def test_the_queue_is_shown_to_all_and_changed_with_a_token(page, yard, wheelyar
     expect(running).to_contain_text(re.compile(r"compile 3 of 4 files.*about \d+ \w+ left"))
     expect(waiting).to_contain_text([re.compile("Waits for free memory.*takes about"), "other 1.0"])
 
-    waiting.get_by_role("button", name="Move up").click()
-    sign_in(page, "wrong")
+    expect(page.locator("main").get_by_role("button")).to_have_text(["Sign in as an admin"])
+    running.get_by_role("link").click()
+    expect(page.locator("#cell").locator(".status, .facts").get_by_role("button")).to_have_text(
+        ["Sign in as an admin"]
+    )
+    page.keyboard.press("Escape")
+
+    page.locator("main").get_by_role("button", name="Sign in").click()
+    give_token(page, "wrong")
     expect(page.get_by_role("dialog")).to_contain_text("unknown or revoked")
-    sign_in(page, wheelyard.run("token", "create", "ops", "--scope", "admin").stdout)
+    give_token(page, wheelyard.run("token", "create", "ops", "--scope", "admin").stdout)
+    waiting.get_by_role("button", name="Move up").click()
     expect(waiting).to_contain_text(["other 1.0", "demo 2.0"])
+    expect(page.get_by_role("button", name="Sign in")).to_have_count(0)
 
     failed.get_by_role("button", name="Retry").click()
     expect(waiting).to_have_count(3)
@@ -51,7 +56,7 @@ def test_a_private_yard_asks_for_a_token(page, wheelyard):
         page.goto(f"{yard.url}/#/matrix?cell={busy.SERVED_BUT_FAILED}")
         expect(page.locator("#notices")).to_contain_text("This yard is private")
         page.locator("#notices").get_by_role("button", name="Sign in").click()
-        sign_in(page, secret)
+        give_token(page, secret)
         with page.expect_download() as download:
             page.get_by_role("link", name="Download").click()
         assert download.value.path().read_text() == busy.LOG

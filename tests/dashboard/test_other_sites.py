@@ -73,4 +73,4 @@ def test_a_private_dashboard_behind_nginx(wheelyard, visitor, tmp_path):
         visitor.locator("#notices").get_by_role("button", name="Sign in").click()
         visitor.get_by_label("Token").fill(token)
         visitor.keyboard.press("Enter")
-        expect(visitor.locator(".commands")).to_contain_text(f"{url}/whl/torch-")
+        expect(visitor.locator(".commands")).to_contain_text(f"wheelyard use {url}")

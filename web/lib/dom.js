@@ -64,7 +64,7 @@ function update(old, node) {
   for (const name of HANDLERS) old[name] = node[name];
   const { checked, selectedIndex } = node;
   patch(old, [...node.childNodes]);
-  if (old.type === "radio") old.checked = checked;
+  if (["radio", "checkbox"].includes(old.type)) old.checked = checked;
   if (old instanceof HTMLSelectElement && old.selectedIndex !== selectedIndex) old.selectedIndex = selectedIndex;
   return old;
 }

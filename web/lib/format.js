@@ -35,6 +35,8 @@ export function sentence(text) {
   return (opensWithAWord ? text[0].toUpperCase() + text.slice(1) : text) + (/[.?!]$/.test(text) ? "" : ".");
 }
 
+export const shellWord = (text) => (/^[\w.+/=-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`);
+
 export const pythonName = (tag) => tag.replace(/^cp3/, "3.");
 export const cudaName = (tag) => (tag === "cpu" ? "CPU only" : tag.replace(/^cu(\d+)(\d)$/, "$1.$2"));
 

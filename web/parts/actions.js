@@ -5,7 +5,7 @@ import { parseCell } from "../lib/cells.js";
 import { h } from "../lib/dom.js";
 import { refresh } from "../lib/live.js";
 import { question } from "./question.js";
-import { signIn } from "./session.js";
+import { isAdmin, signIn } from "./session.js";
 import { toast } from "./toast.js";
 
 const SCOPES = ["read", "request", "verify", "admin"]; // each includes those before it
@@ -16,8 +16,9 @@ export async function obtainScope(scope) {
   return SCOPES.indexOf(caller.scope) >= SCOPES.indexOf(scope) || signIn(scope);
 }
 
-/** `act` resolves to what should be said of it, if anything. */
+/** `act` resolves to what should be said of it, if anything. Only an admin sees an admin's button. */
 function button(label, act, { scope = "admin", style = "button" } = {}) {
+  if (scope === "admin" && !isAdmin()) return null;
   const onclick = async () => {
     try {
       if (!(await obtainScope(scope))) return;

@@ -2,9 +2,10 @@
 
 import { h } from "../lib/dom.js";
 import { refresh } from "../lib/live.js";
+import { prose } from "./text.js";
 import { toast } from "./toast.js";
+import { DIRECT_WAYS, SAFE_WAYS } from "./ways.js";
 
-const INSTALLERS = { pip: "pip", uv: "uv", requirements: "requirements.txt", pyproject: "pyproject.toml" };
 const LONGEST_WORD = 80;
 
 async function copy(event) {
@@ -22,22 +23,56 @@ async function copy(event) {
 // A line breaks between words if it can, and neither at their hyphens nor between `-f` and its address.
 const words = (text) => text.split(/((?<! -f)\s+)/).map((part, index) => (index % 2 || part.length > LONGEST_WORD ? part : h("span", part)));
 
-export const snippet = (text) => h("div.snippet", h("button", { onclick: copy }, "Copy"), h("pre", words(text)));
+// Each line is a block, so that the rest of a broken line is indented and does not look like another command.
+const blocks = (text) => text.split(/^/m).map((line) => h("span", words(line)));
 
-/** The lines in an answer of /api/v1/install. The reader's choice of installer is remembered. */
-export function commands({ commands: lines, private: isPrivate }) {
-  const saved = localStorage.getItem("installer");
-  const chosen = saved in INSTALLERS ? saved : "pip";
-  const tab = ([name, label]) => {
-    const onclick = () => {
-      localStorage.setItem("installer", name);
-      refresh();
-    };
-    return h("button", { "aria-pressed": String(name === chosen), onclick }, label);
+export const snippet = (text) => h("div.snippet", h("button", { onclick: copy }, "Copy"), h("pre", blocks(text)));
+
+const WAYS = new Map(Object.entries({ ...SAFE_WAYS, ...DIRECT_WAYS }));
+
+// Neither a link nor an earlier visit may ask for another torch on the reader's behalf.
+let torchAskedFor = null; // a flavour
+let preferred = WAYS.get(localStorage.getItem("way"));
+
+function wayPicker(chosen, advice) {
+  const choose = (name) => {
+    preferred = WAYS.get(name);
+    if (!preferred?.pinsTorch) localStorage.setItem("way", name);
+    refresh();
   };
-  return h("div.commands",
-    h("div.tabs", { role: "group", "aria-label": "Installer" }, Object.entries(INSTALLERS).map(tab)),
-    snippet(lines[chosen]),
-    isPrivate && h("p.muted", "This yard is private, so put a token in ", h("code", "~/.netrc"), ": ",
+  const tab = ([name, way]) => h("button", { "aria-pressed": String(way === chosen), onclick: () => choose(name) }, way.label);
+  const others = Object.entries(DIRECT_WAYS).filter(([, way]) => way.lines(advice));
+  const isOther = others.some(([, way]) => way === chosen);
+  return h("div.tabs", { role: "group", "aria-label": "Installer" },
+    Object.entries(SAFE_WAYS).map(tab),
+    others.length > 0 &&
+      h(isOther ? "select.set" : "select", { "aria-label": "Another way", onchange: ({ target }) => choose(target.value) },
+        h("option", { value: "" }, "Other"),
+        others.map(([name, way]) => h("option", { value: name, selected: way === chosen }, way.label))));
+}
+
+function torchSwitch(flavour, checked) {
+  const onchange = ({ target }) => {
+    torchAskedFor = target.checked ? flavour : null;
+    refresh();
+  };
+  return h("label.with-torch", { key: "torch" },
+    h("input", { type: "checkbox", checked, onchange }),
+    h("span", `Install torch ${flavour} first`, h("span.muted", ", in place of any other torch")));
+}
+
+/** The lines for an answer of /api/v1/install whose wheel exists or will. The reader's way is remembered. */
+export function commands(advice) {
+  const way = preferred?.lines(advice) ? preferred : SAFE_WAYS.client;
+  const { flavour } = advice.cell;
+  const torchLine = advice.torch?.[way.torchBy];
+  const withTorch = Boolean(torchLine) && torchAskedFor === flavour;
+  return h("div.commands", { key: "commands" },
+    wayPicker(way, advice),
+    h("p.preface", way.preface && prose(way.preface(advice))),
+    snippet(withTorch ? `${torchLine}\n${way.lines(advice)}` : way.lines(advice)),
+    torchLine && torchSwitch(flavour, withTorch),
+    h("p.muted", prose(way.note(advice)), " ", h("a", { href: `manual/using-a-yard.md#${way.topic}` }, "More in the manual")),
+    advice.private && h("p.muted", "This yard is private, so put a token in ", h("code", "~/.netrc"), ": ",
       h("code", `machine ${location.hostname} login token password TOKEN`)));
 }

@@ -1,21 +1,36 @@
-// A cell without a wheel: why, how to ask for it, and what there is instead.
+// A cell without a wheel: why, how long it will take, how to ask for it, and what there is instead.
 
 import { yardUrl } from "../lib/address.js";
 import { get } from "../lib/api.js";
 import { h } from "../lib/dom.js";
+import { roughly } from "../lib/format.js";
 import { requestButton } from "./actions.js";
-import { cellName, prose } from "./text.js";
+import { cellName, prose, withoutId } from "./text.js";
 
-/** The answer of /api/v1/install and, while the cell is built, its `secondsLeft`. */
-export async function fetchAdvice(id) {
-  const advice = await get("install", { cell: id, url: yardUrl });
-  if (advice.cell?.work_state !== "running") return advice;
-  const { queue } = await get("queue", { limit: 100 });
-  return { ...advice, secondsLeft: queue.find(({ cell }) => cell === advice.cell.id)?.seconds_left };
+const BASES = {
+  builds: "That goes by earlier builds of this package.",
+  files: "That is a rough figure, which goes by the package's source files.",
+  guess: "That is only a guess, since the yard has no similar build to go by.",
+};
+
+export const fetchAdvice = (id) => get("install", { cell: id, url: yardUrl });
+
+export function whyMissing(id, { cell, reason }) {
+  if (cell?.work_state !== "queued") return h("p", prose(withoutId(reason, id), id));
+  return h("p", `It is number ${cell.queue_position} in the queue. `, cell.reason && prose(cell.reason, id));
 }
 
-/** Beside the cell's name, its id would only be noise. */
-export const whyMissing = (id, advice) => h("p", prose(advice.reason.replace(id, "this cell"), id));
+/** Whether an installer that waits would get the missing wheel. */
+export const isComing = (cell) => cell?.seconds_left != null;
+
+export function estimate(cell) {
+  if (!isComing(cell)) return null;
+  if (cell.seconds_left <= 0) return h("p.estimate", h("b", "The build is taking longer than expected."));
+  const time = `about ${roughly(cell.seconds_left)}`;
+  return h("p.estimate",
+    h("b", cell.work_state === "idle" ? `Once you ask, it takes ${time}.` : `It should be ready in ${time}.`),
+    " ", BASES[cell.seconds_left_basis]);
+}
 
 export const askButton = (id, advice) =>
   advice.requestable &&

@@ -5,11 +5,20 @@ import { h } from "../lib/dom.js";
 import { refresh } from "../lib/live.js";
 import { question } from "./question.js";
 
+let scope = null;
+
+/** Call it before drawing what depends on `isAdmin`. */
+export async function learnScope() {
+  scope = token.get() && (await get("caller")).scope;
+}
+
+export const isAdmin = () => scope === "admin";
+
 /** Resolves to whether the reader gave a token that the yard knows. */
-export function signIn(scope = "admin") {
+export function signIn(needed = "admin") {
   return question({
     title: "Sign in",
-    text: `The yard's operator makes a token with \`wheelyard token create NAME --scope ${scope}\`. \
+    text: `The yard's operator makes a token with \`wheelyard token create NAME --scope ${needed}\`. \
 It is kept until this tab closes.`,
     label: "Token",
     type: "password",
@@ -32,3 +41,9 @@ export const sessionButton = () =>
   token.get()
     ? h("button.quiet", { onclick: signOut }, "Sign out")
     : h("button.quiet", { onclick: () => signIn() }, "Sign in");
+
+/** Stands where an admin has buttons. `what` completes "Sign in to". */
+export const adminHint = (what) =>
+  !isAdmin() &&
+  h("p.muted.admin-hint", { key: "admin hint" },
+    "Do you run this yard? ", h("button.link", { onclick: () => signIn() }, "Sign in as an admin"), ` to ${what}.`);

@@ -22,6 +22,13 @@ export const prose = (text, id) =>
     .split(/`([^`]+)`/)
     .map((part, index) => (index % 2 ? h("code", part) : id ? withNeeds(part, id) : part));
 
+/** Beside a cell's name, its id in a reason would only be noise. A command in backquotes keeps it. */
+export function withoutId(reason, id) {
+  const { package: name, version, arch } = parseCell(id);
+  const short = !arch ? id : id.startsWith("git+") ? "this repository" : `${name} ${version}`.replace(/ \*$/, "");
+  return reason.replace(/^[^`]*/, (words) => words.replace(id, () => short));
+}
+
 export const forkTag = (version) =>
   isFork(version) && [" ", h("small.fork", { title: "Built from a source of its own. A plain install never gets it." }, "fork")];
 

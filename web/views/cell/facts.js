@@ -3,6 +3,7 @@
 import { changed } from "../../lib/address.js";
 import { h } from "../../lib/dom.js";
 import { count, duration, plural, secondsBetween, size } from "../../lib/format.js";
+import { targetNames } from "../../lib/gpus.js";
 import { yankButton } from "../../parts/actions.js";
 import { failedOnGpu, gpuWords, pill, ranOnGpu } from "../../parts/marks.js";
 import { ago, stopwatch } from "../../parts/text.js";
@@ -31,15 +32,15 @@ export const section = (title, extra, ...content) => h("section", { key: title }
 /** Rows without a value are left out. */
 const facts = (rows) => h("dl", Object.entries(rows).map(([name, value]) => value && [h("dt", name), h("dd", value)]));
 
-export function wheelSection(cell) {
+export function wheelSection(cell, knownGpus) {
   const { wheel } = cell;
   return section("Wheel", yankButton(wheel), facts({
     File: h("a.mono", { href: wheel.url.slice(1) }, wheel.filename),
     Size: size(wheel.size),
     "SHA-256": h("span.mono.whole-on-click", wheel.sha256),
     GPUs: [
-      wheel.gpus.join(", ") || "No device code",
-      cell.cut_gpus.length > 0 && h("p.muted", `This CUDA cannot target ${cell.cut_gpus.join(", ")}.`),
+      targetNames(wheel.gpus, knownGpus) || "No device code",
+      cell.cut_gpus.length > 0 && h("p.muted", `This CUDA cannot target ${targetNames(cell.cut_gpus, knownGpus)}.`),
     ],
     "C++ ABI": cell.cxx11abi ? "C++11" : "Old (before C++11)",
     Evidence: EVIDENCE[cell.evidence],
@@ -108,7 +109,7 @@ const tool = ([name, version]) => [
 ];
 
 const shortcut = ([name, files]) =>
-  name === "reused_wheel" ? "Another cell's wheel serves this one" : `${plural(files, "file")} ${SHORTCUTS[name] ?? name}`;
+  name === "reused_wheel" ? "Another build's wheel serves here too" : `${plural(files, "file")} ${SHORTCUTS[name] ?? name}`;
 
 export function attemptSection(attempt, showStep) {
   const tools = Object.entries(attempt.toolchain).map(tool);

@@ -4,13 +4,16 @@ import { address, cellLink, changed } from "../../lib/address.js";
 import { get } from "../../lib/api.js";
 import { parseCell } from "../../lib/cells.js";
 import { h, patch } from "../../lib/dom.js";
+import { shellWord } from "../../lib/format.js";
+import { current } from "../../lib/live.js";
 import { buildButton, cancelButton, moveUpButton, retryButton } from "../../parts/actions.js";
 import { forkNote, gpuFailureBox, notesBox } from "../../parts/cautions.js";
 import { commands, snippet } from "../../parts/commands.js";
 import { diagnosisBox } from "../../parts/diagnosis.js";
 import { failedOnGpu, marksOf, pill } from "../../parts/marks.js";
-import { askButton, cellList, fetchAdvice, whyMissing } from "../../parts/missing.js";
+import { askButton, cellList, estimate, fetchAdvice, whyMissing } from "../../parts/missing.js";
 import { progress } from "../../parts/progress.js";
+import { adminHint } from "../../parts/session.js";
 import { environment, forkTag, prose } from "../../parts/text.js";
 import {
   attemptSection, checksSection, gpuPill, gpuSection, historySection, outcomeMark, section, wheelSection, yankedSection,
@@ -44,8 +47,6 @@ function trouble(cell, attempt, isChosen, showLine) {
   return diagnosisBox({ ...diagnosis, summary: known ? diagnosis.summary : reason }, toLine, outcomeMark(outcome), attempt.cell);
 }
 
-const shellWord = (text) => (/^[\w.+/-]+$/.test(text) ? text : `'${text}'`);
-
 const shellSection = (cell) =>
   cell.work_state === "failed" && cell.attempt?.outcome === "failed" &&
   section("Fix it in a shell", null,
@@ -54,13 +55,12 @@ const shellSection = (cell) =>
 
 function standing(id, advice) {
   const { cell } = advice;
-  if (cell?.work_state === "running") return section("Building", null, progress(cell.attempt, advice.secondsLeft));
+  if (cell?.work_state === "running") return section("Building", null, progress(cell.attempt, cell.seconds_left));
   if (cell?.work_state === "queued") {
-    return section("Queued", null,
-      h("p", `It is number ${cell.queue_position} in the queue. `, cell.reason && prose(cell.reason, id)), askButton(id, advice));
+    return section("Queued", null, whyMissing(id, advice), estimate(cell), askButton(id, advice));
   }
   if (!advice.reason || (cell && cell.work_state !== "idle")) return null;
-  return section("No wheel", null, whyMissing(id, advice), askButton(id, advice));
+  return section("No wheel", null, whyMissing(id, advice), estimate(cell), askButton(id, advice));
 }
 
 export function cellDialog(dialog) {
@@ -106,9 +106,10 @@ export function cellDialog(dialog) {
   async function drawCell(id, params) {
     const advice = await fetchAdvice(id); // first, since it refuses what is no cell
     const { cell } = advice;
-    const [history, { wheels }, detail] = await Promise.all([
+    const [history, { wheels }, { gpus }, detail] = await Promise.all([
       get("attempts", { cell: id, limit: MOST_ATTEMPTS }),
       get("wheels", { select: id }),
+      current("catalogue"),
       cell?.wheel && get(`cells/${cell.id}`), // only this answer has the checks
     ]);
     // The attempt that built a wheel may be a sibling's, or older than those that are listed.
@@ -125,12 +126,13 @@ export function cellDialog(dialog) {
       cell && [shellSection(cell), gpuFailureBox(cell), notesBox(cell)],
       advice.commands && section("Install", null, commands(advice), forkNote(cell)),
       cell?.source && section("Source", null, h("p.mono", cell.source)),
-      cell?.wheel && [wheelSection(cell), gpuSection(cell)],
+      cell?.wheel && [wheelSection(cell, gpus), gpuSection(cell)],
       checksSection(detail?.checks),
       yankedSection(wheels.filter((wheel) => wheel.yanked)),
       attempt && attemptSection(attempt, (step) => showLine(log.lineOfStep(step))),
       attempt && historySection(history, attempt),
-      cell?.work_state !== "running" && cellList("Nearest wheels", advice.nearest, cellLink));
+      cell?.work_state !== "running" && cellList("Nearest wheels", advice.nearest, cellLink),
+      cell && adminHint("change this build or its wheel"));
     drawLog(attempt, params.line);
   }
 

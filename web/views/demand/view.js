@@ -6,7 +6,7 @@ import { listedCells, parseCell } from "../../lib/cells.js";
 import { h, patch } from "../../lib/dom.js";
 import { count, roughly } from "../../lib/format.js";
 import { current } from "../../lib/live.js";
-import { ago, cellName, empty, prose } from "../../parts/text.js";
+import { ago, cellName, empty, prose, withoutId } from "../../parts/text.js";
 import { chart } from "./chart.js";
 
 const SPANS = [7, 30, 90];
@@ -28,7 +28,7 @@ function missRow({ wanted, reason, count: times, last_seen }) {
   const href = link("install", { ...cell, version: /^\d/.test(cell.version) && cell.version });
   return h("li", { key: wanted },
     h("b.times", `${count(times)}×`),
-    h("div", cell.arch && !isRepository(wanted) ? cellName(wanted, href) : h("span.mono", wanted), h("p.muted", prose(reason.replace(wanted, "this cell")))),
+    h("div", cell.arch && !isRepository(wanted) ? cellName(wanted, href) : h("span.mono", wanted), h("p.muted", prose(withoutId(reason, wanted)))),
     h("span.muted", ago(last_seen)));
 }
 

@@ -3,8 +3,9 @@
 import { link } from "../../lib/address.js";
 import { parseCell } from "../../lib/cells.js";
 import { h, patch } from "../../lib/dom.js";
-import { refresh } from "../../lib/live.js";
-import { gpuFailureBox } from "../../parts/cautions.js";
+import { findGpu, targetNames } from "../../lib/gpus.js";
+import { current, refresh } from "../../lib/live.js";
+import { gpuFailureBox, wrongGpuBox } from "../../parts/cautions.js";
 import { commands } from "../../parts/commands.js";
 import { diagnosisBox } from "../../parts/diagnosis.js";
 import { cellList, fetchAdvice } from "../../parts/missing.js";
@@ -19,14 +20,14 @@ function selectLine(box, number) {
   box.scrollTop = (number - 1) * Number.parseFloat(getComputedStyle(box).lineHeight) - box.clientHeight / 3;
 }
 
-function wayOut({ cell, candidates, advice, environment }, install) {
+function wayOut({ cell, candidates, advice, environment }, install, { gpus: known }) {
   const { refusal, caveat, ...picked } = environment;
   const gpus = install?.cell.wheel?.gpus ?? [];
   return h("section.panel.result", { key: "way out", "aria-label": "Wheel" },
     h("h2", cell ? "Install this wheel instead" : candidates.length ? "A wheel may avoid it" : "No wheel to offer"),
     h("p", prose(advice), " ", cell && caveat && prose(caveat)),
-    install?.commands && [cellName(cell), gpuFailureBox(install.cell), commands(install),
-      gpus.length > 0 && h("p.muted", `For GPUs ${gpus.join(", ")}.`)],
+    install?.commands && [cellName(cell), wrongGpuBox(install.cell, findGpu(picked.gpu, known), known),
+      gpuFailureBox(install.cell), commands(install), gpus.length > 0 && h("p.muted", `For GPUs ${targetNames(gpus, known)}.`)],
     cellList("Wheels that agree with the log", candidates, (id) => link("install", parseCell(id))),
     !cell && !refusal && h("p", h("a", { href: link("install", picked) }, "Pick your environment, or ask for a wheel")));
 }
@@ -56,6 +57,6 @@ export function diagnoseView(root) {
     };
     patch(findings,
       diagnosisBox(diagnosis, { href: link("diagnose"), onclick }, diagnosis.cause === "unknown" ? "unverified" : "failed"),
-      wayOut(answer, cell && (await fetchAdvice(cell))));
+      wayOut(answer, cell && (await fetchAdvice(cell)), await current("catalogue")));
   };
 }

@@ -1,11 +1,13 @@
 // What the picker offers, and what it starts on. Pure.
 
-import { cellId, isFork, listedCells, parseCell } from "../../lib/cells.js";
+import { isFork, listedCells, parseCell } from "../../lib/cells.js";
 import { distinct } from "../../lib/format.js";
 
 export const AXES = ["package", "version", "torch", "cuda", "python", "arch"];
 const MOST_PACKAGES = 8;
 const USUAL = { python: "cp312", arch: "x86_64" };
+
+const hasWheel = (state) => state.wheel_state !== "none";
 
 /** Fills what the address leaves open from the cell that agrees with it best, a served one if there is any. */
 function complete(given, cells, builds, versions) {
@@ -28,20 +30,24 @@ function complete(given, cells, builds, versions) {
   };
 }
 
+export function choosePackage(params, yard, matrix) {
+  const plainGrids = matrix.grids.filter((grid) => !isFork(grid.version));
+  const firstServed = plainGrids.find((grid) => listedCells(matrix, hasWheel, [grid]).length);
+  return params.package ?? (firstServed ?? plainGrids[0] ?? matrix.grids[0])?.package ?? yard.packages[0]?.name;
+}
+
 /**
  * `choice` has a value on each axis, but for a version that nobody knows yet, and an empty yard's package.
  * `offers[axis]` has `usual` values, `others`, and `after(value)`: the parameters once that value is picked.
+ * The wheel of a cell whose id is in `unsuited` counts as missing.
  */
-export function choose(params, yard, matrix, { builds }) {
-  const hasWheel = (state) => state.wheel_state !== "none";
-  const plainGrids = matrix.grids.filter((grid) => !isFork(grid.version));
-  const firstServed = plainGrids.find((grid) => listedCells(matrix, hasWheel, [grid]).length);
-  const name = params.package ?? (firstServed ?? plainGrids[0] ?? matrix.grids[0])?.package ?? yard.packages[0]?.name;
+export function choose(params, yard, matrix, { builds }, unsuited) {
+  const name = choosePackage(params, yard, matrix);
   const own = matrix.grids.filter((grid) => grid.package === name);
   const cells = listedCells(matrix, undefined, own.length ? own : matrix.grids.slice(0, 1)).map(({ id, state }) => ({
     ...parseCell(id),
     green: state.green,
-    ...(own.length ? { served: hasWheel(state) } : { served: false, version: undefined }),
+    ...(own.length ? { served: hasWheel(state) && !unsuited.has(id) } : { served: false, version: undefined }),
   }));
   const plain = yard.packages.find((known) => known.name === name);
   const forks = own.map((grid) => grid.version).filter(isFork);
@@ -54,12 +60,17 @@ export function choose(params, yard, matrix, { builds }) {
 
   const agreeing = (picked, ...axes) => builds.filter((build) => axes.every((axis) => build[axis] === picked[axis]));
   const exists = (picked) => agreeing(picked, "torch", "cuda", "arch")[0];
-  // A pick drops what cannot go with it, and moves nothing else.
+  const served = cells.filter((cell) => cell.served);
+  const wheelsFor = (picked) => served.filter((cell) => AXES.every((axis) => picked[axis] === null || picked[axis] === cell[axis]));
+  // A pick drops what cannot go with it, and a torch takes the CUDA that it has a wheel for. Nothing else moves.
   const after = (axis) => (value) => {
     const picked = { ...choice, [axis]: value };
     if (axis === "package") picked.version = null;
     if (["torch", "arch"].includes(axis) && !exists(picked)) picked.cuda = null;
-    if (["torch", "cuda"].includes(axis) && !exists(picked)?.pythons.includes(picked.python)) picked.python = null;
+    const hasPython = (build) => (picked.cuda ?? build.cuda) === build.cuda && build.pythons.includes(picked.python);
+    const isBuild = ["torch", "cuda"].includes(axis);
+    if (isBuild && !wheelsFor(picked).length && !agreeing(picked, "torch", "arch").some(hasPython)) picked.python = null;
+    if (axis === "torch" && !wheelsFor(picked).length) picked.cuda = wheelsFor({ ...picked, cuda: null }).at(-1)?.cuda ?? picked.cuda;
     return picked;
   };
   const offer = (axis, usual, all = []) => {
@@ -80,6 +91,5 @@ export function choose(params, yard, matrix, { builds }) {
   ]);
   offers.arch.usual.reverse();
 
-  const served = new Set(cells.filter((cell) => cell.served).map(cellId));
-  return { choice, offers, isServed: (axis, value) => served.has(cellId({ ...choice, [axis]: value })) };
+  return { choice, offers, isServed: (axis, value) => wheelsFor(after(axis)(value)).length > 0 };
 }

@@ -3,7 +3,8 @@
 import { replace } from "../../lib/address.js";
 import { isFork } from "../../lib/cells.js";
 import { h } from "../../lib/dom.js";
-import { cudaName, pythonName } from "../../lib/format.js";
+import { cudaName, distinct, pythonName } from "../../lib/format.js";
+import { withNames } from "../../lib/gpus.js";
 import { icon } from "../../parts/marks.js";
 import { forkTag } from "../../parts/text.js";
 import { AXES } from "./choice.js";
@@ -45,3 +46,14 @@ function row(axis, { choice, offers, isServed }, onDemand, onPick) {
 
 export const picker = (chosen, onDemand, onPick) =>
   AXES.slice(chosen.choice.package ? 0 : AXES.indexOf("torch")).map((axis) => row(axis, chosen, onDemand, onPick));
+
+/** It leaves the address's other parameters alone, so an axis that nobody has picked moves to a wheel for that GPU. */
+export function gpuRow(gpu, known) {
+  const option = (value, label = value) => h("option", { value, selected: value === gpu?.value }, label);
+  return h("div.axis", { key: "gpu" },
+    h("label.label", { for: "gpu" }, "GPU"),
+    h("select", { id: "gpu", onchange: ({ target }) => replace({ gpu: target.value }) },
+      option("", "Any"),
+      gpu && gpu.value === gpu.capability && option(gpu.value, withNames(gpu.value, known)),
+      distinct(known.map(({ name }) => name)).map((name) => option(name))));
+}

@@ -1,20 +1,23 @@
 // Install: from an environment, picked or pasted, to the lines that install a package in it.
 
-import { cellLink, link, replace, yardUrl } from "../../lib/address.js";
-import { cellId, parseCell } from "../../lib/cells.js";
+import { link, replace, yardUrl } from "../../lib/address.js";
+import { cellId } from "../../lib/cells.js";
 import { h, patch } from "../../lib/dom.js";
-import { cudaName, pythonName, size } from "../../lib/format.js";
+import { cudaName, pythonName } from "../../lib/format.js";
+import { findGpu } from "../../lib/gpus.js";
 import { current, refresh } from "../../lib/live.js";
-import { forkNote, gpuFailureBox, notesBox } from "../../parts/cautions.js";
-import { commands, snippet } from "../../parts/commands.js";
-import { gpuWords, marksOf, pill } from "../../parts/marks.js";
-import { askButton, cellList, fetchAdvice, whyMissing } from "../../parts/missing.js";
+import { suits } from "../../parts/cautions.js";
+import { snippet } from "../../parts/commands.js";
+import { fetchAdvice } from "../../parts/missing.js";
 import { pasteBox } from "../../parts/paste.js";
-import { progress } from "../../parts/progress.js";
-import { environment, forkTag, prose } from "../../parts/text.js";
+import { prose } from "../../parts/text.js";
 import { askForm } from "./ask.js";
-import { AXES, choose } from "./choice.js";
-import { picker } from "./picker.js";
+import { AXES, choose, choosePackage } from "./choice.js";
+import { outcome } from "./outcome.js";
+import { gpuRow, picker } from "./picker.js";
+
+const MOST_CELLS = 10_000; // the API's limit
+const ONE_COLUMN = matchMedia("(max-width: 860px)");
 
 /** What was read from the pasted text, and what was not. */
 function reading({ answer, problem }) {
@@ -26,47 +29,24 @@ function reading({ answer, problem }) {
     Python: answer.python && `Python ${pythonName(answer.python)}`,
     CPU: answer.arch,
   };
-  const found = [answer.package, ...Object.values(parts)].filter(Boolean);
+  const found = [answer.package, ...Object.values(parts), answer.gpu && `a GPU of compute capability ${answer.gpu}`].filter(Boolean);
   const open = Object.keys(parts).filter((name) => !parts[name]);
-  if (!found.length) return h("p.problem", "That text names no package, torch or Python.");
+  if (!found.length) return h("p.problem", "That text names no package, torch, Python or GPU.");
   return h("p", `Read: ${found.join(", ")}. `,
     open.length > 0 && h("b", `Choose ${open.join(", ")} yourself. `), answer.caveat && prose(answer.caveat));
 }
 
-function outcome(choice, advice) {
-  const id = cellId(choice);
-  const { cell } = advice;
-  const header = h("header",
-    h("div", h("h2", `${choice.package} ${choice.version}`, forkTag(choice.version)), h("p.muted", environment(choice))),
-    h("div.pills", (cell ? marksOf(cell) : ["absent"]).map((mark) => pill(mark))));
-  const details = cell && h("a", { href: cellLink(id) }, cell.attempt ? "Details and log" : "Details");
-  if (advice.commands) {
-    const { size: bytes, gpus } = cell.wheel;
-    return [header, gpuFailureBox(cell), commands(advice), forkNote(cell),
-      h("p", `Run it where torch ${cell.flavour} is installed.`),
-      h("p.muted", size(bytes), gpus.length > 0 && ` · GPUs ${gpus.join(", ")}`,
-        cell.gpu_summary && ` · ${gpuWords(cell)}`, " · ", details),
-      notesBox(cell)];
-  }
-  return [header,
-    cell?.work_state === "running" ? progress(cell.attempt, advice.secondsLeft) : whyMissing(id, advice),
-    (advice.requestable || cell?.attempt) && h("div.buttons", askButton(id, advice), cell.attempt && details),
-    cellList("Nearest wheels", advice.nearest, (near) => link("install", parseCell(near)))];
-}
+const badge = (name) =>
+  h("details", { key: "badge" },
+    h("summary", "A badge for a README"),
+    h("p", h("img", { src: `badge/${name}.svg`, alt: `The status of ${name}`, loading: "lazy", height: 20 })),
+    snippet(`[![${name}](${yardUrl}badge/${name}.svg)](${yardUrl}${link("install", { package: name })})`));
 
-function extras(name, advice, known) {
-  const badge = `badge/${name}.svg`;
-  return [
-    h("details", { key: "client" },
-      h("summary", "Let plain pip find the right wheel"),
-      h("p", "Run this once in an environment. From then on ", h("code", "pip install"),
-        " takes the wheel that fits its torch, and waits for one that is being built."),
-      snippet(advice.client)),
-    known && h("details", { key: "badge" },
-      h("summary", "A badge for a README"),
-      h("p", h("img", { src: badge, alt: `The status of ${name}`, loading: "lazy", height: 20 })),
-      snippet(`[![${name}](${yardUrl}${badge})](${yardUrl}${link("install", { package: name })})`)),
-  ];
+/** The package's cells that have a wheel. The matrix does not say which GPUs a wheel is for. */
+async function builtCells(name, matrix) {
+  if (!matrix.grids.some((grid) => grid.package === name)) return [];
+  const { cells } = await current(`cells?select=${encodeURIComponent(name)}&limit=${MOST_CELLS}`);
+  return cells.filter((cell) => cell.wheel);
 }
 
 export function installView(root) {
@@ -74,9 +54,9 @@ export function installView(root) {
   const box = pasteBox("identify", { id: "environment", rows: 3, placeholder: "Guessing wheel URL: https://…" }, (result) => {
     pasted = result;
     const { answer } = result;
-    if (answer && !answer.refusal && AXES.some((axis) => answer[axis])) {
-      const told = answer.package ? AXES : AXES.slice(AXES.indexOf("torch"));
-      replace(Object.fromEntries(told.map((axis) => [axis, answer[axis]])));
+    if (answer && !answer.refusal) {
+      const axes = AXES.some((axis) => answer[axis]) ? AXES.slice(answer.package ? 0 : AXES.indexOf("torch")) : [];
+      replace(Object.fromEntries([...axes, ...(answer.gpu ? ["gpu"] : [])].map((name) => [name, answer[name]])));
     }
     refresh();
   });
@@ -86,27 +66,40 @@ export function installView(root) {
   const read = h("div", { role: "status" });
   const result = h("section.panel.result", { "aria-label": "Result" });
   const more = h("div.more");
-  const columns = h("div.columns", { hidden: true },
-    h("section.panel", { "aria-label": "Environment" }, axes, asking.element,
-      h("div.paste",
-        h("label", { for: "environment" }, "Or paste a “Guessing wheel URL” line, or the output of ",
-          h("code", "python -m torch.utils.collect_env")),
-        box, read)),
-    h("div", result, more));
+  // On a phone the picker is folded, so that the lines are on the first screen.
+  const choices = h("details.panel.choices", { "aria-label": "Environment", open: !ONE_COLUMN.matches },
+    h("summary", "Choose the package, torch, Python or GPU"),
+    axes,
+    h("div.paste",
+      h("label", { for: "environment" }, "Or paste a “Guessing wheel URL” line, or the output of ",
+        h("code", "python -m torch.utils.collect_env")),
+      box, read),
+    asking.element);
+  ONE_COLUMN.addEventListener("change", () => (choices.open = !ONE_COLUMN.matches));
+  const columns = h("div.columns", { hidden: true }, choices, h("div", result, more));
   root.append(columns);
 
   return async (params) => {
     const [yard, matrix, catalogue] = await Promise.all(["yard", "matrix", "catalogue"].map(current));
+    const gpu = findGpu(params.gpu, catalogue.gpus);
+    const built = gpu ? await builtCells(choosePackage(params, yard, matrix), matrix) : [];
+    const unsuited = new Set(built.filter((cell) => !suits(cell, gpu)).map(({ id }) => id));
+    const suited = built.map(({ id }) => id).filter((id) => !unsuited.has(id));
     columns.hidden = false;
-    const chosen = choose(params, yard, matrix, catalogue);
+    const chosen = choose(params, yard, matrix, catalogue, unsuited);
     const { choice } = chosen;
     picked = choice;
     const known = yard.packages.find(({ name }) => name === choice.package);
-    patch(axes, picker(chosen, known?.on_demand, () => (pasted = {})));
+    patch(axes, picker(chosen, known?.on_demand, () => (pasted = {})), gpuRow(gpu, catalogue.gpus),
+      params.gpu && !gpu &&
+        h("p.problem", `This yard knows no GPU named “${params.gpu}”. Choose yours from the list, or paste its description below.`));
     patch(read, reading(pasted));
 
     const refusal = pasted.answer?.refusal;
-    if (!choice.version) patch(more);
+    if (!choice.version) {
+      patch(more);
+      choices.open = true;
+    }
     if (refusal) return patch(result, h("h2", "No wheel can fit that"), h("p", prose(refusal)));
     if (!choice.package) {
       return patch(result, h("h2", "This yard has no packages yet"),
@@ -121,8 +114,8 @@ export function installView(root) {
     }
     try {
       const advice = await fetchAdvice(cellId(choice));
-      patch(result, outcome(choice, advice));
-      patch(more, extras(choice.package, advice, known));
+      patch(result, outcome(choice, advice, { gpu, known: catalogue.gpus, suited }));
+      patch(more, known && badge(choice.package));
     } catch (error) {
       if (error.status !== 400) throw error;
       patch(result, h("p.problem", prose(error.message)));

@@ -2,7 +2,7 @@
 
 import { changed, replace } from "../../lib/address.js";
 import { h } from "../../lib/dom.js";
-import { count, cudaName, distinct, plural, pythonName } from "../../lib/format.js";
+import { count, cudaName, distinct, pythonName } from "../../lib/format.js";
 import { icon, MARKS, word } from "../../parts/marks.js";
 
 export function selects(matrix, params) {
@@ -32,7 +32,7 @@ export function stateChips(totals, params) {
   };
   return [
     h("a.chip", { href: changed({ state: null }), "aria-current": !params.state && "true" },
-      h("b", plural(totals.cells ?? 0, "cell"))),
+      h("b", count(totals.cells ?? 0)), " in all"),
     Object.keys(MARKS).filter((mark) => totals[mark] || params.state === mark).map(chip),
   ];
 }

@@ -59,8 +59,8 @@ export function matrixView(root) {
     }
     toolbar.hidden = matrix.grids.length === 0;
     const nothing = matrix.grids.length
-      ? ["No cell passes these filters. ", h("a", { href: link("matrix") }, "Show all")]
-      : prose("The matrix has no cells yet. Run `wheelyard add NAME`, or ask for a wheel.");
+      ? ["Nothing passes these filters. ", h("a", { href: link("matrix") }, "Show all")]
+      : prose("The matrix lists nothing to build yet. Run `wheelyard add NAME`, or ask for a wheel.");
     const isEmpty = yard.packages.length === 0 && matrix.grids.length === 0;
     patch(notes, isEmpty ? welcome(yard) : [!deck.size && empty(nothing), footnotes(yard, matrix, params)]);
   };

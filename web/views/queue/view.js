@@ -9,6 +9,7 @@ import { current } from "../../lib/live.js";
 import { cancelButton, moveUpButton, retryButton, yankButton } from "../../parts/actions.js";
 import { failedOnGpu, icon, pill, word } from "../../parts/marks.js";
 import { progress } from "../../parts/progress.js";
+import { adminHint } from "../../parts/session.js";
 import { ago, cellName, empty, prose } from "../../parts/text.js";
 import { approvalsPanel, decisionsPanel } from "./additions.js";
 
@@ -95,5 +96,6 @@ export const queueView = (root) => async ({ more }) => {
     stuck("Failed", "failed"),
     stuck("Blocked", "blocked"),
     list("Newest wheels", 0, wheelRows(wheels, matrix), {}),
-    decisionsPanel(additions));
+    decisionsPanel(additions),
+    adminHint("approve requests, change the queue or withdraw a wheel"));
 };
