@@ -54,7 +54,7 @@ def compiled(env, name="kernels"):
     return file.read_text() if file.exists() else None
 
 
-@pytest.mark.parametrize("pip", [OLDEST_PIP, NEWEST_PIP])
+@pytest.mark.parametrize("pip", [pytest.param(OLDEST_PIP, marks=full), NEWEST_PIP])
 def test_a_repository_gets_the_yards_build_of_that_commit(make_env, yard, pip):
     env = make_env(pip=pip, torch=None)
     commit, url = git(clone(env), "rev-parse", "HEAD"), f"git+file://{env.folder}/upstream"
@@ -74,6 +74,20 @@ def test_a_clean_checkout_does_too_and_may_leave_torch_open(make_env, yard):
     env.pip("install", "./checkout")
     assert [one["source"] for one in yard.requests] == [f"git+file://{env.folder}/upstream@{commit}"]
     assert (env.version("kernels"), env.version("torch"), env.journal()) == (FORK, "2.6.0", [])
+
+
+def test_a_repository_meets_a_range_and_is_cloned_once(make_env, yard):
+    env = make_env(torch=None)
+    clone(env)
+    yard.allows = ("kernels", FORK)
+    output = env.pip("install", f"kernels @ git+file://{env.folder}/upstream", "kernels>=1")
+    assert (env.version("kernels"), output.count("git clone")) == (FORK, 1)
+
+
+@full
+def test_a_setup_py_that_fails_early_without_a_toolkit_is_explained(env):
+    write(clone(env), {"setup.py": "sources = ['a.cu']\nprint(bare_metal_version)"})
+    assert "no CUDA toolkit, which is the likely cause" in env.pip(*INSTALL, "./checkout", status=1)
 
 
 def test_a_ref_that_the_yard_lists_serves_only_at_the_same_commit(env, yard):
@@ -186,12 +200,14 @@ def test_without_a_toolkit_edits_stop_with_a_sentence(env, guesses):
     assert env.version("kernels") is None
 
 
+@full
 def test_the_indexs_own_archive_still_gets_the_wheel_from_disk(env, index):
     (env.folder / "kernels-1.0.tar.gz").write_bytes(index.files["kernels-1.0.tar.gz"])
     env.pip(*INSTALL, "./kernels-1.0.tar.gz")
     assert "cu124torch2.6.0" in env.build_tag("kernels")
 
 
+@full
 def test_where_the_client_cannot_enter_the_build_it_stops(make_env, yard):
     env = make_env(use=False)
     (env.folder / "needs.txt").write_text(uncommitted(clone(env)))

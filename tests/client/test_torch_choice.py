@@ -35,7 +35,7 @@ def test_a_range_gets_the_torch_whose_wheels_are_ready(make_env, yard, index, pi
     assert (pair(env), env.version("torchvision"), yard.requests) == ("2.6.0", "0.21.0", [])
 
 
-@pytest.mark.parametrize("torch", [None, ("2.6.0", "12.4")])
+@pytest.mark.parametrize("torch", [None, pytest.param(("2.6.0", "12.4"), marks=pytest.mark.full)])
 def test_an_editable_project_names_torch(make_env, torch):
     env = make_env(torch=torch)
     write_project(env, "kernels", "torch==2.7.0")
@@ -86,6 +86,7 @@ def test_a_command_without_the_yards_packages_gets_pips_own_torch(fresh):
     assert fresh.version("torch") == "2.7.1"
 
 
+@pytest.mark.full
 def test_a_mistake_in_a_fresh_environment_is_pips_to_name(fresh, yard):
     assert "No matching distribution found for typo" in fresh.pip("install", "kernels", "typo", status=1)
     assert "torch is not installed here" in fresh.pip("install", "--no-deps", "kernels", status=1)

@@ -35,6 +35,7 @@ _PARTS = (
     ("models.candidate", "InstallationCandidate", ()),
     ("operations.prepare", "RequirementPreparer", ("prepare_linked_requirements_more", "build_isolation")),
     ("operations.prepare", "_get_prepared_distribution", ()),
+    ("operations.prepare", "unpack_vcs_link", ()),
     ("req.constructors", "install_req_from_line", ()),
     ("req.req_install", "InstallRequirement", ("unpacked_source_directory", "local_file_path")),
 )

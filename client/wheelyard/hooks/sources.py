@@ -9,6 +9,7 @@ from __future__ import annotations
 import contextlib
 import hashlib
 import re
+import shutil
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
@@ -59,6 +60,8 @@ class Sources:
         self._factory, self._finder = factory, factory._finder
         self._placeholders, self._folder, self._check = placeholders, folder, check
         self._pips_prepare = pip_module("operations.prepare")._get_prepared_distribution
+        self._pips_clone = pip_module("operations.prepare").unpack_vcs_link
+        self._clones: dict[str, str] = {}
         self._pips_cache_entry = factory.get_wheel_cache_entry
         self._made_for: dict[Any, tuple[str, Target | None]] = {}  # by link: what holds for one torch only
         self._taken: dict[str, str] = {}  # by name: the yard's wheel of a commit, or empty if it is compiled
@@ -85,8 +88,11 @@ class Sources:
             finally:
                 handover.set_build_torch(build_torch)
 
+        # pip remembers which ranges a link's version met, and a placeholder's version was not the real one.
+        is_satisfied_by = pip_module("resolution.resolvelib.provider").PipProvider.is_satisfied_by
+        getattr(is_satisfied_by, "cache_clear", lambda: None)()
         module = pip_module("operations.prepare")
-        with replaced(module, _get_prepared_distribution=prepare):  # noqa: SIM117 - Python 3.9
+        with replaced(module, _get_prepared_distribution=prepare, unpack_vcs_link=self._clone):  # noqa: SIM117 - Python 3.9
             with replaced(self._factory, get_wheel_cache_entry=self._cache_entry):
                 yield
 
@@ -100,6 +106,14 @@ class Sources:
             return False
         wheel = self._taken[name]
         return not (installed.came_from(wheel) if wheel else installed.is_own_build)
+
+    def _clone(self, link: Any, location: str, *rest: Any, **named: Any) -> None:
+        """A further run of the resolver gets the first one's commit, and does not fetch it again."""
+        if earlier := self._clones.get(link.url):
+            shutil.copytree(earlier, location, symlinks=True, dirs_exist_ok=True)
+        else:
+            self._pips_clone(link, location, *rest, **named)
+            self._clones[link.url] = location
 
     def _cache_entry(self, link: Any, name: str | None) -> Any:
         """pip's cache of built wheels knows nothing of torch."""
@@ -231,7 +245,8 @@ class Sources:
         steering: Steering | None,
         as_pip_does: Callable[[], Any],
     ) -> Any:
-        title = requirement.name or requirement.link.show_url or str(folder)
+        link, errors = requirement.link, pip_module("exceptions")
+        title = requirement.name or (str(folder) if link.is_existing_dir() else link.show_url)
         if not requirement.editable:
             say(f"{title} is {'read' if handover.is_dry_run() else 'compiled'} here, because {reason}.")
         if may_guess(folder) or normal_name(title) in self._settings.packages:
@@ -242,8 +257,8 @@ class Sources:
                 self._hand_over(steering.target)
         try:
             distribution = as_pip_does()
-        except pip_module("exceptions").InstallationSubprocessError as error:
-            if has_nvcc() or not _mentions(folder, _COMPILES_CUDA):
+        except (errors.InstallationSubprocessError, errors.MetadataGenerationFailed) as error:
+            if has_nvcc() or may_guess(folder) or not _mentions(folder, _COMPILES_CUDA):
                 raise
             raise Stop(
                 f"{title} has to be compiled here, and this machine has no CUDA toolkit, which is the likely "
