@@ -225,7 +225,9 @@ def test_the_yard_and_its_cells(api, wheelyard):
     assert cells == wheelyard.json("status")["cells"]
     assert [c["work_state"] for c in cells] == ["idle", "failed", "running", "queued", "idle", "idle"]
     assert len(api.server.get(cells[0]["wheel"]["url"]).read()) == cells[0]["wheel"]["size"]
-    assert api.call(f"cells/{cell('2.0')}") == {**cells[1], "last_lines": LOG.splitlines(), "checks": []}
+    more = {"last_lines": LOG.splitlines(), "checks": [], "installs": "demo==2.0"}
+    more |= {"seconds_left": None, "seconds_left_basis": None}
+    assert api.call(f"cells/{cell('2.0')}") == cells[1] | more
     assert api.call("cells?select=outside&select=demo/2/2.6.0+cu124")["cells"] == [cells[1], cells[5]]
     assert [w["package"] for w in api.call("wheels?select=out*")["wheels"]] == ["outside"]
     assert [a["id"] for a in api.call(f"attempts?cell={cell('2.0')}")["attempts"]] == [1]

@@ -2,14 +2,16 @@
 
 import json
 import os
+import shutil
 import sys
 import time
 import zipfile
+from pathlib import Path
 
 import pytest
 
-from support.builds import plain, write_package
-from support.environments import ARCH, NEWEST_PIP, OLDEST_PIP, PYTHON, Environment
+from support.builds import write_package
+from support.environments import ARCH, NEWEST_PIP, OLDEST_PIP, PYTHON, Environment, _download
 from support.patience import wait_for
 from support.proxy import free_port, make_certificate, reverse_proxy
 from support.public_index import PublicIndex
@@ -31,11 +33,13 @@ INSTALLS = {
 @pytest.fixture
 def make_env(tmp_path, tmp_path_factory):
     with PublicIndex() as index:
+        tomlkit, _ = _download("tomlkit", tmp_path_factory.getbasetemp())
+        index.add((tomlkit.name, tomlkit.read_bytes()))
 
         def make(name="user", **options):
             (tmp_path / name).mkdir()
             env = Environment(tmp_path / name, tmp_path_factory.getbasetemp(), index, client=False, **options)
-            env.variables["no_proxy"] = "127.0.0.1"
+            env.variables.update(no_proxy="127.0.0.1", PATH=f"{env.bin}:/usr/bin:/bin")
             return env
 
         yield make
@@ -203,25 +207,30 @@ class Slow(build_ext):
 
 
 @pytest.mark.sandboxes("docker")
-def test_a_real_first_build_is_waited_for_with_and_without_nginx(builder, make_env, tmp_path):
+def test_a_real_first_build_is_waited_for_with_and_without_nginx(builder, extra_index, make_env, tmp_path):
     """WHEELYARD_TEST_WAIT makes the build last that many seconds. The installers keep their own timeouts."""
     seconds = int(os.environ.get("WHEELYARD_TEST_WAIT", "3"))
     declared = "python_requires='>=3.9', install_requires=['setuptools'], extras_require={'more': ['plain']}"
     arguments = f"cmdclass={{'build_ext': Slow}}, {declared}"
-    write_package(tmp_path / "slow", "slow", SLOW_SETUP.format(seconds=seconds), setup_arguments=arguments)
-    builder.write_matrix(f"on_demand: true\ngpus: [9.0]\npackages: [{{versions: [1.0], {plain('slow')}}}]\n")
+    source = tmp_path / "yard_slow-1.0"
+    write_package(source, "yard_slow", SLOW_SETUP.format(seconds=seconds), setup_arguments=arguments)
+    archive = Path(shutil.make_archive(source, "gztar", tmp_path, source.name))
+    extra_index.add((archive.name, archive.read_bytes()))
+    axes = f"axes: {{torch: [2.6], python: [{MINOR}]}}\ngpus: [9.0]\n"
+    builder.write_matrix(axes + "on_demand: true\npackages: [{name: yard-slow, links_torch: false}]\n")
     authority, certificate, key = make_certificate(tmp_path / "tls")
     port = free_port()
     proxied = f"https://127.0.0.1:{port}/yard"
     server = builder.serve("--url", proxied)
+    wait_for(lambda: server.json("/api/v1/yard")["packages"][0]["versions"], 120)
     trust = {"SSL_CERT_FILE": str(authority), "PIP_CERT": str(authority)}
 
     with reverse_proxy(port, server.url + "/", certificate, key):
         commands = []
         for number, url in enumerate([server.url, proxied]):
-            commands.append((make_env(f"pip{number}"), command("pip", url, "slow")))
+            commands.append((make_env(f"pip{number}"), command("pip", url, "yard-slow")))
             env = make_env(f"uv{number}", torch=None)
-            project = '[project]\nname = "lab"\nversion = "0"\ndependencies = ["torch==2.6.0", "slow"]\n'
+            project = '[project]\nname = "lab"\nversion = "0"\ndependencies = ["torch==2.6.0", "yard-slow"]\n'
             (env.folder / "pyproject.toml").write_text(project)
             uvx = ["uv", "tool", "run", "--no-index", "--find-links", f"{url}/client/"]
             env.run(*uvx, "wheelyard", "use", url, "--project", **trust)
@@ -232,6 +241,6 @@ def test_a_real_first_build_is_waited_for_with_and_without_nginx(builder, make_e
         for env, process in started:
             output = process.communicate(timeout=seconds + 1200)[0]
             assert process.returncode == 0, output
-            assert env.run("python", "-c", "import slow; print(slow.answer)") == "42\n"
+            assert env.run("python", "-c", "import yard_slow; print(yard_slow.answer)") == "42\n"
     assert time.monotonic() - began > seconds
     assert len(server.json("/api/v1/attempts")["attempts"]) == 1
