@@ -234,8 +234,7 @@ def test_a_wheel_that_no_gpu_here_could_run_is_not_waited_for(lab):
     lab.publish(NEW)
     lab.wheelyard.write_matrix(f"{MATRIX}gpus: [9.0]\n")
     user = lab.project("uv", "kernels", pin(OLD))
-    (user.bin / "nvidia-smi").write_text("#!/bin/sh\necho 'Tesla T4, 550.54.14, 7.5'\n")
-    (user.bin / "nvidia-smi").chmod(0o755)
+    stand_ins.give_gpu(user, "7.5")
     user.use()
     assert "WHEELYARD_ANY_GPU=1" in user.install(status=1)
 

@@ -39,6 +39,8 @@ def lock(
         # This cache knows a package by its name and version alone, whichever source it came from.
         program.output("cache", "clear", "metadata")
         program.output("lock", "--update-reuse", "--override", str(overrides))
+    if pins:
+        _drop_replaced_wheels(project, yard, pins)
 
 
 def take_out(project: Project) -> None:
@@ -70,4 +72,14 @@ def _release_locked(project: Project, sources: dict[str, Source], pins: dict[str
             others = [one for one in package.get("dependencies", []) if split_requirement(one)[0] != "torch"]
             package["dependencies"] = [*others, "torch"]
     put(file.data, ("package",), packages)
+    file.save()
+
+
+def _drop_replaced_wheels(project: Project, yard: Yard, pins: dict[str, str]) -> None:
+    """PDM ignores build numbers, and would install a wheel that the yard has rebuilt since."""
+    file = TomlFile(project.lock)
+    for package in file.data.get("package", []):
+        if (name := normal_name(package["name"])) in pins:
+            served = " ".join(cell.wheel_path for cell in yard.select(f"{name}/{package['version']}"))
+            package["files"] = [one for one in package["files"] if one["hash"].partition(":")[2] in served]
     file.save()
