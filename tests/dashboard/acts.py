@@ -35,4 +35,9 @@ def copy_lines(page: Page) -> str:
     page.locator(".commands").get_by_role("button", name="Copy").click()
     shown = page.locator(".commands pre").text_content()
     assert page.evaluate("navigator.clipboard.readText()") == shown
+    # Over plain http the page copies a selection.
+    selected = page.locator(".commands pre").evaluate(
+        "pre => (getSelection().selectAllChildren(pre), `${getSelection()}`)"
+    )
+    assert selected.strip() == shown
     return shown

@@ -15,6 +15,7 @@ from support.scheduler import FakeScheduler
 
 FULL = pytest.mark.full
 IN_AN_ENVIRONMENT = ["pip", "pip, no client", "uv pip"]
+PIP_OR_FULL = ["pip", *(pytest.param(way, marks=FULL) for way in IN_AN_ENVIRONMENT[1:])]
 OLD_TORCH, NEW_TORCH = ("2.6.0", "12.4"), ("2.7.1", "12.6")
 
 
@@ -64,7 +65,7 @@ def test_the_lines_install_a_usable_package_and_never_change_torch(page, lab, wa
         assert (other.version("torch"), other.version("kernels")) == ("2.7.1", None)
 
 
-@pytest.mark.parametrize("way", ["pip", *(pytest.param(way, marks=FULL) for way in IN_AN_ENVIRONMENT[1:])])
+@pytest.mark.parametrize("way", PIP_OR_FULL)
 def test_the_lines_for_a_missing_wheel_wait_for_it(page, lab, way):
     show(page, lab, way)
     assert lab.queue() == []
@@ -75,7 +76,7 @@ def test_the_lines_for_a_missing_wheel_wait_for_it(page, lab, way):
 
 
 @pytest.mark.skipif(ARCH != "x86_64", reason="elsewhere this torch is not on the package index")
-@pytest.mark.parametrize("way", ["pip", *(pytest.param(way, marks=FULL) for way in IN_AN_ENVIRONMENT[1:])])
+@pytest.mark.parametrize("way", PIP_OR_FULL)
 def test_torchs_own_line_comes_only_when_it_is_asked_for(page, lab, way):
     lab.publish(OLD)
     show(page, lab, way)
@@ -90,6 +91,7 @@ def test_torchs_own_line_comes_only_when_it_is_asked_for(page, lab, way):
     expect(lines).not_to_contain_text(pin(OLD))
 
 
+@FULL
 def test_a_requirements_file_says_that_it_pins_torch_and_is_not_remembered(page, lab):
     lab.publish(OLD)
     show(page, lab, "requirements.txt with torch")

@@ -79,6 +79,11 @@ def test_a_pasted_gpu_that_cannot_run_the_wheel_is_warned_of(page, url):
     expect(page.locator(".result")).to_contain_text("GPU code that runs on compute capability 7.5")
     expect(warning).to_have_count(0)
 
+    page.get_by_role("link", name="Diagnose").click()
+    failure = "Collecting demo\n  Downloading demo-1.0.tar.gz\n  ERROR: Failed building wheel for demo\n"
+    page.get_by_label("The log of a failed install").fill(failure + COLLECTED)
+    expect(warning).to_contain_text("cannot run on compute capability 7.5")
+
 
 def test_the_page_and_the_client_agree_on_what_runs_where(page, url):
     gpus = [

@@ -21,7 +21,8 @@ async function copy(event) {
 }
 
 // A line breaks between words if it can, and neither at their hyphens nor between `-f` and its address.
-const words = (text) => text.split(/((?<! -f)\s+)/).map((part, index) => (index % 2 || part.length > LONGEST_WORD ? part : h("span", part)));
+const words = (text) =>
+  text.split(/((?<! -f)\s+)/).map((part, index) => (index % 2 || !part || part.length > LONGEST_WORD ? part : h("span", part)));
 
 // Each line is a block, so that the rest of a broken line is indented and does not look like another command.
 const blocks = (text) => text.split(/^/m).map((line) => h("span", words(line)));

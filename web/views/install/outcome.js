@@ -26,7 +26,7 @@ function gpuLine(cell, gpu, known) {
   const targets = targetsOf(cell);
   if (!targets.length || (gpu && !suits(cell, gpu))) return null;
   const which = gpu ? `that runs on ${gpu.label}` : `for ${targetNames(targets, known)}`;
-  return h("p.muted", `The wheel ${cell.wheel ? "has" : "is to have"} GPU code ${which}.`);
+  return h("p.muted", `The wheel ${cell.wheel ? "has" : "will have"} GPU code ${which}.`);
 }
 
 /** `gpu` is the picked one, if any, `suited` the cells with a wheel for it, and `known` the catalogue's GPUs. */
