@@ -14,7 +14,7 @@ from pathlib import Path
 
 CLIENT = Path(__file__).parents[1] / "client/wheelyard"
 TARGET_MS = 2.0
-SWITCH_ON = "from wheelyard import settings; settings.switch_on('http://127.0.0.1:8080', [])"
+SWITCH_ON = "from wheelyard import settings; settings.switch_on('http://127.0.0.1:8080', None, [])"
 
 
 def make_environment(folder: Path) -> Path:

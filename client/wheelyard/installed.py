@@ -65,7 +65,7 @@ class Installed:
 
 def find_installed(name: str) -> Installed | None:
     try:
-        return _read(metadata.distribution(name.replace("-", "_")))
+        return read_distribution(metadata.distribution(name.replace("-", "_")))
     except metadata.PackageNotFoundError:
         return None
 
@@ -74,12 +74,12 @@ def all_installed() -> list[Installed]:
     """Sorted by name. Of two with one name, the one that Python imports."""
     by_name: dict[str, Installed] = {}
     for distribution in metadata.distributions():
-        if installed := _read(distribution):
+        if installed := read_distribution(distribution):
             by_name.setdefault(installed.name, installed)
     return [by_name[name] for name in sorted(by_name)]
 
 
-def _read(distribution: metadata.Distribution) -> Installed | None:
+def read_distribution(distribution: metadata.Distribution) -> Installed | None:
     if not (distribution.read_text("METADATA") or distribution.read_text("PKG-INFO")):
         return None  # the remains of an interrupted install
     build = re.search(r"^Build:\s*(\S+)", distribution.read_text("WHEEL") or "", re.MULTILINE)

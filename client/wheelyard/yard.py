@@ -126,7 +126,7 @@ class Yard:
 
         def ask() -> None:
             try:
-                packages = self._json("/api/v1/yard")["packages"]
+                packages = self.ask("/api/v1/yard")["packages"]
                 outcomes.put(frozenset(normal_name(package["name"]) for package in packages))
             except Unreachable as error:
                 outcomes.put(error)
@@ -144,7 +144,7 @@ class Yard:
         return outcome
 
     def cell(self, cell_id: str) -> Cell:
-        return Cell.parse(self._json(f"/api/v1/cells/{quote(cell_id, safe='/+')}"))
+        return Cell.parse(self.ask(f"/api/v1/cells/{quote(cell_id, safe='/+')}"))
 
     def cells(self, package: str, target: Target) -> list[Cell]:
         """Each version of the package that the yard knows of for this target, forks included."""
@@ -154,7 +154,7 @@ class Yard:
         query = {"select": selector}
         cells: list[Cell] = []
         while True:
-            page = self._json(f"/api/v1/cells?{urlencode(query)}")
+            page = self.ask(f"/api/v1/cells?{urlencode(query)}")
             cells += map(Cell.parse, page["cells"])
             if not page["next"]:
                 return cells
@@ -162,7 +162,7 @@ class Yard:
 
     def torch_builds(self, python: str, arch: str) -> list[TorchBuild]:
         builds = []
-        for one in self._json("/api/v1/catalogue")["builds"]:
+        for one in self.ask("/api/v1/catalogue")["builds"]:
             if one["arch"] == arch and python in one["pythons"]:
                 cuda = re.fullmatch(r"(?:cu)?(\d+)\.?(\d)", one["cuda"])
                 target = Target(one["torch"], cuda and f"{cuda[1]}.{cuda[2]}", one["cxx11abi"], python, arch)
@@ -171,12 +171,12 @@ class Yard:
 
     def flavours(self) -> frozenset[str]:
         """The torches that the yard builds for, or has wheels for."""
-        return frozenset(self._json("/api/v1/yard").get("flavours", ()))
+        return frozenset(self.ask("/api/v1/yard").get("flavours", ()))
 
     def has_fork(self, package: str, version: str, target: Target | None) -> bool:
         """`packages` leaves forks out. Without a target, one that has no cell yet is not found."""
         with contextlib.suppress(Refused, Malformed):
-            page = self._json(f"/api/v1/cells?{urlencode({'select': f'{package}/{version}', 'limit': 1})}")
+            page = self.ask(f"/api/v1/cells?{urlencode({'select': f'{package}/{version}', 'limit': 1})}")
             found = [Cell.parse(cell) for cell in page["cells"]]
             if target and not found:
                 found = [self.cell(f"{package}/{version}/{target.flavour}/{target.python}/{target.arch}")]
@@ -208,11 +208,11 @@ class Yard:
 
     def _request(self, body: dict[str, str | bool], dry_run: bool) -> Cell:
         if not dry_run:
-            return Cell.parse(self._json("/api/v1/requests", body))
-        release = re.findall(r"\d+", self._json("/api/v1/yard").get("version", ""))
+            return Cell.parse(self.ask("/api/v1/requests", body))
+        release = re.findall(r"\d+", self.ask("/api/v1/yard").get("version", ""))
         try:
             if [*map(int, release)] >= [0, 3]:
-                return Cell.parse(self._json("/api/v1/requests", {**body, "dry_run": True}))
+                return Cell.parse(self.ask("/api/v1/requests", {**body, "dry_run": True}))
         except Malformed as error:
             if "dry_run" not in str(error):
                 raise
@@ -221,12 +221,12 @@ class Yard:
     def commit_of(self, cell: Cell) -> str:
         """The commit that the cell's wheel was built from, by its provenance. Empty if it names none."""
         with contextlib.suppress(Refused, LookupError):
-            build = self._json(f"{cell.wheel_path}.intoto.json")["predicate"]["buildDefinition"]
+            build = self.ask(f"{cell.wheel_path}.intoto.json")["predicate"]["buildDefinition"]
             return str(build["resolvedDependencies"][0]["digest"]["gitCommit"])
         return ""
 
     def install_line(self, cell: Cell, installer: str) -> str:
-        advice = self._json(f"/api/v1/install?{urlencode({'cell': cell.id, 'url': self.url})}")
+        advice = self.ask(f"/api/v1/install?{urlencode({'cell': cell.id, 'url': self.url})}")
         if not advice["commands"]:
             raise Refused(advice["reason"])
         return str(advice["commands"][installer])
@@ -234,7 +234,7 @@ class Yard:
     def files(self, package: str, target: Target, fork: str = "") -> dict[str, str | None]:
         """The package's wheels in the target's channel, each with the reason if it is yanked."""
         try:
-            page = self._json(f"{_channel_path(target, fork)}simple/{package}/")
+            page = self.ask(f"{_channel_path(target, fork)}simple/{package}/")
         except Refused:
             return {}
         yanks = {file["filename"]: file.get("yanked") for file in page["files"]}
@@ -243,14 +243,14 @@ class Yard:
     def gpu_checks(self, target: Target) -> Any:
         """The served wheels for this target, each with its GPU checks. An older yard raises Refused."""
         query = {"flavour": target.flavour, "python": target.python, "arch": target.arch}
-        return self._json(f"/api/v1/gpu-checks?{urlencode(query)}")["checks"]
+        return self.ask(f"/api/v1/gpu-checks?{urlencode(query)}")["checks"]
 
     def report_gpu_run(self, report: object) -> str | None:
         """Sends a report of one run. Returns the reason if the yard ignored the run."""
         if self.login is None or not re.fullmatch(r"[!-~]+", self.login.password):
             raise Unauthorized(NO_VERIFY_TOKEN)
         try:
-            (answer,) = self._json("/api/v1/gpu-reports", report, self.login.password)["runs"]
+            (answer,) = self.ask("/api/v1/gpu-reports", report, self.login.password)["runs"]
             return None if answer["result"] == "recorded" else str(answer["reason"])
         except (Unauthorized, Forbidden) as error:
             raise Forbidden(f"the yard at {self.url} refused your token; {NO_VERIFY_TOKEN}") from error
@@ -294,7 +294,7 @@ class Yard:
             raise Stop(f"{response.url} arrived cut short or changed. Try again.")
         return unquote(urlsplit(response.url).path.rpartition("/")[2])
 
-    def _json(self, path: str, body: object = None, bearer: str | None = None) -> Any:
+    def ask(self, path: str, body: object = None, bearer: str | None = None) -> Any:
         request = urllib.request.Request(self.url + path)
         if bearer:
             request.add_unredirected_header("Authorization", f"Bearer {bearer}")

@@ -48,6 +48,13 @@ std::string pin_of(const Cell& cell) {
   return cell.package.str() + "==" + cell.version.str();
 }
 
+// The package index's torch has no local version.
+std::string torch_requirement(const Cell& cell, const Plan& plan) {
+  const TorchBuild* build = plan.catalogue().find(cell.flavour, cell.arch);
+  return "torch==" +
+         (build != nullptr && build->on_package_index ? cell.flavour.torch.str() : cell.flavour.str());
+}
+
 Strings requirements_of(const Cell& cell, const Plan& plan) {
   const std::string usable = usable_requirement(cell, plan);
   return usable == pin_of(cell) ? Strings{usable} : Strings{pin_of(cell), usable};
@@ -91,12 +98,12 @@ std::string requirements_lines(std::string_view url, const Plan& plan, const Cel
   for (const std::string& page : pages_of({cell}))
     lines += fmt::format("--find-links {}/{}/\n", without_final_slash(url), page);
   if (const std::string trust = trust_option(url); !trust.empty()) lines += trust.substr(1) + "\n";
-  return fmt::format("{}--only-binary {}\ntorch=={}\n{}", lines, cell.package.str(), cell.flavour.torch.str(),
+  return fmt::format("{}--only-binary {}\n{}\n{}", lines, cell.package.str(), torch_requirement(cell, plan),
                      join(requirements_of(cell, plan), "\n"));
 }
 
 std::string pyproject_tables(std::string_view url, const Plan& plan, const Cell& cell) {
-  Strings dependencies{"torch==" + cell.flavour.torch.str()};
+  Strings dependencies{torch_requirement(cell, plan)};
   append(dependencies, requirements_of(cell, plan));
   return fmt::format(R"([project]
 dependencies = {3}

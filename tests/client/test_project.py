@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from support.environments import _download
+from support.environments import download
 from wheelyard.messages import BadInput, Stop
 from wheelyard.project import command, toml_file, uv
 from wheelyard.project.layout import find_project
@@ -46,7 +46,7 @@ url = "http://127.0.0.1/pt"
 @pytest.fixture
 def set_up(tmp_path, tmp_path_factory, monkeypatch, yard):
     """Runs the command on a file with this content, and returns what it leaves. uv does nothing."""
-    monkeypatch.syspath_prepend(_download("tomlkit", tmp_path_factory.getbasetemp())[1])
+    monkeypatch.syspath_prepend(download("tomlkit", tmp_path_factory.getbasetemp())[1])
     monkeypatch.setattr(Program, "output", lambda *_: "")
     monkeypatch.setenv("UV", "true")
     monkeypatch.chdir(tmp_path)
@@ -156,7 +156,7 @@ def test_pip_fetches_the_toml_library_where_there_is_no_uv(make_env, index, yard
     )
     (env.folder / "pyproject.toml").write_text(HEAD + source)
     assert "cannot fetch tomlkit" in env.client("use", "--off", "--project", status=1)
-    library, _ = _download("tomlkit", tmp_path_factory.getbasetemp())
+    library, _ = download("tomlkit", tmp_path_factory.getbasetemp())
     index.add((library.name, library.read_bytes()))
     env.client("use", "--off", "--project")
     assert ((env.folder / "pyproject.toml").read_text(), env.version("tomlkit")) == (HEAD, None)

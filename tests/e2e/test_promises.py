@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from support.builds import write_package
-from support.environments import ARCH, NEWEST_PIP, OLDEST_PIP, PYTHON, Environment, _download
+from support.environments import ARCH, NEWEST_PIP, OLDEST_PIP, PYTHON, Environment, download
 from support.patience import wait_for
 from support.proxy import free_port, make_certificate, reverse_proxy
 from support.public_index import PublicIndex
@@ -33,7 +33,7 @@ INSTALLS = {
 @pytest.fixture
 def make_env(tmp_path, tmp_path_factory):
     with PublicIndex() as index:
-        tomlkit, _ = _download("tomlkit", tmp_path_factory.getbasetemp())
+        tomlkit, _ = download("tomlkit", tmp_path_factory.getbasetemp())
         index.add((tomlkit.name, tomlkit.read_bytes()))
 
         def make(name="user", **options):

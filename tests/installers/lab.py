@@ -6,7 +6,7 @@ import subprocess
 import sys
 
 from support import stand_ins
-from support.environments import ARCH, PYTHON, UV, Environment, _download
+from support.environments import ARCH, PYTHON, UV, Environment, download
 from support.patience import wait_for
 from support.wheels import make_wheel
 
@@ -56,7 +56,7 @@ class Lab:
 
     def __init__(self, wheelyard, scheduler, index, shared):
         self.wheelyard, self.scheduler, self.index, self.shared = wheelyard, scheduler, index, shared
-        tomlkit, _ = _download("tomlkit", shared)
+        tomlkit, _ = download("tomlkit", shared)
         index.add((tomlkit.name, tomlkit.read_bytes()))
         index.add(stand_ins.wheel("model", "1.0", {"model.py": ""}, ["kernels"]))
         wheelyard.write_matrix(MATRIX)

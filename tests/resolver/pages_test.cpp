@@ -116,6 +116,15 @@ TEST(Commands, NameWhatUsersReallyInstall) {
       contains(pyproject_tables("https://yard", Plan(), cell), R"("transformer-engine[pytorch]==2.5.0"])"));
 }
 
+TEST(Commands, NameTheCudaOfATorchThatThePackageIndexLacks) {
+  const auto lines = [](const std::string& flavour) {
+    return requirements_lines("https://yard", Plan(),
+                              Cell::parse("demo/1/" + flavour + "/cp312/x86_64").value());
+  };
+  EXPECT_TRUE(contains(lines("2.6.0+cu124"), "\ntorch==2.6.0\n"));
+  EXPECT_TRUE(contains(lines("2.6.0+cu126"), "\ntorch==2.6.0+cu126\n"));
+}
+
 TEST(Escape, DecodesOnceWhatItEncoded) {
   EXPECT_EQ(percent_decode("a+b%2Bc%252B%zz%-1%2"), "a+b+c%2B%zz%-1%2");
   std::mt19937 random(3);

@@ -21,7 +21,7 @@ OLDEST_PIP, NEWEST_PIP = "pip==23.0", "pip"
 
 
 @functools.cache
-def _download(requirement, folder):
+def download(requirement, folder):
     """The wheel, and a folder with its content that all environments link to."""
     place = folder / requirement.replace("==", "-")
     command = [sys.executable, "-m", "pip", "download", "-q", "--no-deps", "-d", place, requirement]
@@ -39,10 +39,10 @@ class Environment:
         venv.create(folder / "venv", symlinks=True)
         self.bin = folder / "venv/bin"
         (self.site,) = (folder / "venv/lib").glob("python*/site-packages")
-        setuptools, _ = _download("setuptools", shared)
+        setuptools, _ = download("setuptools", shared)
         index.add((setuptools.name, setuptools.read_bytes()))
         for requirement in filter(None, [pip, "setuptools"]):
-            for entry in _download(requirement, shared)[1].iterdir():
+            for entry in download(requirement, shared)[1].iterdir():
                 (self.site / entry.name).symlink_to(entry)
         for script in ("pip", f"pip3.{sys.version_info.minor}") if pip else ():
             program = "import sys\nfrom pip._internal.cli.main import main\nsys.exit(main())\n"

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from importlib import metadata
 from pathlib import Path
 
-from ..installed import Installed, _read
+from ..installed import Installed, read_distribution
 from ..messages import Stop
 from .programs import Program
 
@@ -34,7 +34,7 @@ class Environment:
 
 def uninstall(site: Path, is_stale: Callable[[Installed], bool]) -> None:
     """No tool replaces a wheel with another of the same version, and the environment may have no pip."""
-    for installed in filter(None, map(_read, metadata.distributions(path=[str(site)]))):
+    for installed in filter(None, map(read_distribution, metadata.distributions(path=[str(site)]))):
         if not is_stale(installed):
             continue
         files = [site / file for file in installed.distribution.files or []]

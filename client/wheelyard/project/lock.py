@@ -31,7 +31,7 @@ def locked_torches(packages: list[Table], yard: Yard) -> list[Target]:
     # Beside 2.6.0+cu126, a plain 2.6.0 is for the systems that have no CUDA.
     if named := [version for version in versions if "+" in version]:
         return [named_torch(version) for version in named if re.search(r"\+(cpu|cu\d+)$", version)]
-    builds = yard._json("/api/v1/catalogue")["builds"] if versions else []
+    builds = yard.ask("/api/v1/catalogue")["builds"] if versions else []
     return [
         named_torch(f"{build['torch']}+{build['cuda']}")
         for build in builds

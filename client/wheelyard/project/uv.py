@@ -154,8 +154,8 @@ def _follow_wheels(
         if not cells:
             continue
         query = urlencode([("select", cell) for cell in cells])
-        wheels = yard._json(f"/api/v1/wheels?{query}")["wheels"]
-        served = [one["wheel"] for one in yard._json(f"/api/v1/cells?{query}")["cells"] if one["wheel"]]
+        wheels = yard.ask(f"/api/v1/wheels?{query}")["wheels"]
+        served = [one["wheel"] for one in yard.ask(f"/api/v1/cells?{query}")["cells"] if one["wheel"]]
         names = {wheel["filename"] for wheel in served}
         if settings.variable(name, _WHEELS) or any(wheel["filename"] not in names for wheel in wheels):
             settings.set_variable(name, _WHEELS, digest(names))
