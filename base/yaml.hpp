@@ -18,7 +18,7 @@ class Yaml {
 
   // The key that it stands under, or that its list does.
   const std::string& key() const { return key_; }
-  std::string where() const;  // "matrix.yaml:12"
+  std::string where() const;          // "matrix.yaml:12"
   int line() const { return line_; }  // from 1; for an entry of a map, that of its key
   bool is_scalar() const { return kind_ == Kind::scalar; }
 

@@ -28,7 +28,7 @@ from step import STEP, WORK, Json, StepError, main, run, say, write_script
 TREE = Path(places.TREE)
 EDITED = WORK / "edited"
 # What one run of the backend leaves for the step to read.
-RECORDS = [places.CALL_LOG, places.SHORTCUT_LOG, places.CCACHE_LOG, WORK / "answer.json"]
+RECORDS = [*map(Path, [places.CALL_LOG, places.SHORTCUT_LOG, places.CCACHE_LOG]), WORK / "answer.json"]
 GREETING = """\
 This is the build of {cell}, with its source, toolchain and variables. It has no network.
   wheelyard-build   runs the build on a copy of the source as it now is
@@ -43,7 +43,7 @@ def build_again() -> int:
     os.chdir(WORK)
     shutil.rmtree(WORK / "dist", ignore_errors=True)
     for record in RECORDS:
-        Path(record).unlink(missing_ok=True)
+        record.unlink(missing_ok=True)
     result: Json = {}
     TREE.rename(EDITED)
     try:

@@ -258,8 +258,7 @@ void fetch_all(BuildRequest request, const BuildSite& site, const SideHooks& hoo
   append(of_recipe, inputs.filled(inputs.recipe->dependencies));
   dependencies.install(verify_layer(base_layer(inputs),
                                     dependencies.without_own_urls(build.source().requirements), of_recipe));
-} catch (
-    const NeedsWheel&) {  // NOLINT(bugprone-empty-catch): the rest depends on a wheel that is not built yet
+} catch (const NeedsWheel&) {  // NOLINT(bugprone-empty-catch): the rest needs a wheel that is not built yet
 }
 
 }  // namespace wheelyard
