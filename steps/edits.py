@@ -9,9 +9,20 @@ from pathlib import Path
 
 # What a build by hand or an editor leaves. It counts only where the source itself has that file.
 BY_PRODUCT = re.compile(
-    r"(^|/)(build|dist|_skbuild|CMakeFiles|__pycache__|\.eggs|[^/]+\.egg-info)/"
+    r"(^|/)(_skbuild|CMakeFiles|__pycache__|\.eggs|[^/]+\.egg-info)/"
     r"|(\.(o|d|so|a|orig|rej|swp|save|bak)|~|(^|/)a\.out)$"
 )
+OUTPUT_FOLDER = re.compile(r"((?:.*?/)??(?:build|dist))/")
+BUILD_SCRIPTS = ("setup.py", "pyproject.toml", "CMakeLists.txt", "Makefile")
+
+
+def output_folder(before: Path, name: str) -> str | None:
+    """The new build/ or dist/ beside a build script that holds this file."""
+    found = OUTPUT_FOLDER.match(name)
+    if not found or (before / found[1]).exists():
+        return None
+    beside = (before / found[1]).parent
+    return found[1] + "/" if any((beside / script).exists() for script in BUILD_SCRIPTS) else None
 
 
 def files_of(root: Path) -> set[str]:
@@ -30,9 +41,10 @@ def content(file: Path) -> bytes | str | None:
 
 
 def patch_between(before: Path, after: Path) -> tuple[bytes, list[str]]:
-    """Also returns the changed files that no patch can hold: binary ones and links."""
-    patch, left_out = b"", []
-    for name in sorted(files_of(before) | {name for name in files_of(after) if not BY_PRODUCT.search(name)}):
+    """Also returns the changed files that it leaves out: binary ones, links, and output folders."""
+    folders = {name: output_folder(before, name) for name in files_of(after) if not BY_PRODUCT.search(name)}
+    patch, left_out = b"", sorted(set(filter(None, folders.values())))
+    for name in sorted(files_of(before) | {name for name, folder in folders.items() if not folder}):
         old, new = content(before / name), content(after / name)
         if old == new:
             continue

@@ -118,9 +118,9 @@ def open_shell(request: Json, result: Json) -> None:
             (WORK / "edits.patch").write_bytes(patch)
         with contextlib.suppress(OSError):
             for name in left_out:
-                user.sendall(
-                    f"wheelyard: a patch cannot hold {name}, so its change is not saved\r\n".encode()
-                )
+                is_output = name.endswith("/")
+                why = f"{name} looks like a build's output" if is_output else f"a patch cannot hold {name}"
+                user.sendall(f"wheelyard: {why}, so its change is not saved\r\n".encode())
 
 
 if __name__ == "__main__":

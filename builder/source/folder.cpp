@@ -27,6 +27,22 @@ bool is_executable(const Path& file) {
   return (fs::status(file).permissions() & fs::perms::owner_exec) != fs::perms::none;
 }
 
+// The sandbox cannot follow such a link, so the wheel would silently lack what pip puts into it. Following it
+// here would hand any file of this machine to the package. Links elsewhere, as to data sets, are left to
+// dangle.
+void refuse_link_out_of_package(const Path& folder, const std::string& name) {
+  std::error_code dangles;
+  const Path target = fs::canonical(folder / name, dangles);
+  if (dangles || *target.lexically_relative(fs::canonical(folder)).begin() != "..") return;
+  for (Path part = name; !part.empty(); part = part.parent_path()) {
+    if (!fs::exists(folder / part / "__init__.py", dangles)) continue;
+    throw InputError(
+        fmt::format("{} is a link that leads out of the source folder, and its wheel would lack it",
+                    quote(name)),
+        "replace the link by a copy, or make a folder that holds both the source, with `subdir`");
+  }
+}
+
 // Hashes each file's name and kind, and what `describe` says of its content.
 std::string hash_files(const Path& folder, std::string (*describe)(const Path&)) {
   Sha256 hash;
@@ -77,6 +93,7 @@ std::string folder_fingerprint(const Path& folder) {
 void copy_source(const Path& folder, const Path& to) {
   fs::create_directories(to);
   for (const std::string& name : source_files(folder)) {
+    if (fs::is_symlink(folder / name)) refuse_link_out_of_package(folder, name);
     fs::create_directories((to / name).parent_path());
     fs::copy(folder / name, to / name, fs::copy_options::copy_symlinks);
     if (!fs::is_symlink(to / name)) fs::permissions(to / name, fs::perms::owner_write, fs::perm_options::add);

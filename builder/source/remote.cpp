@@ -28,9 +28,13 @@ std::string output_or_throw(const ProcessExit& exit, const std::string& doing, c
 }
 
 ProcessExit git(Strings arguments, std::chrono::seconds limit, const std::function<bool()>& should_stop) {
+  Environment env{{"GIT_TERMINAL_PROMPT", "0"}, {"LC_ALL", "C"}};
+  // Against a plain file server, such a fetch would start another for each object, without end.
+  if (std::ranges::any_of(arguments, [](const std::string& word) { return word.starts_with("--filter="); }))
+    env["GIT_NO_LAZY_FETCH"] = "1";
   arguments.insert(arguments.begin(), {"git", "-c", "core.hooksPath=/dev/null", "-c", "core.autocrlf=false",
                                        "-c", "maintenance.auto=false"});
-  return run_process({arguments, {{"GIT_TERMINAL_PROMPT", "0"}, {"LC_ALL", "C"}}, limit, should_stop});
+  return run_process({arguments, env, limit, should_stop});
 }
 
 const char* const kGitHint = "check `source`, and that `git ls-remote` works for it on this machine";

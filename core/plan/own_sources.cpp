@@ -65,8 +65,18 @@ void note_build_dependencies(Matrix& matrix, const Pins& pins) {
   for (Package& package : matrix.packages) {
     Strings texts = package.settings.requirements;
     if (const auto description =
-            package.asks_backend ? Description::find(pins, description_pin(package)) : std::nullopt)
+            package.asks_backend ? Description::find(pins, description_pin(package)) : std::nullopt) {
       append(texts, description->build_requirements);
+      // A repair installs these for a setup.py that imports them. `requires` may have chosen among forks.
+      for (const std::string& text : description->requirements) {
+        const auto needed = Requirement::parse(text);
+        const auto names_it = [&](const std::string& own) {
+          const auto chosen = Requirement::parse(own);
+          return chosen && chosen->package == needed->package;
+        };
+        if (needed && !needed->is_for_extra() && std::ranges::none_of(texts, names_it)) texts.push_back(text);
+      }
+    }
     for (const std::string& text : texts) {
       const auto requirement = Requirement::parse(text);
       if (!requirement || !namesakes.contains(requirement->package)) continue;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <fmt/core.h>
+
 #include "base/yaml.hpp"
 #include "builder/source/folder.hpp"
 #include "core/matrix/edit.hpp"
@@ -58,7 +60,23 @@ std::vector<Cell> cells_at(const Plan& plan, size_t position) {
   return cells;
 }
 
+// A new entry would be built without the `env`, patches and tests of the entry that has its name.
+void require_no_lost_settings(const Plan& plan, const AddCandidate& candidate) {
+  const Description& description = candidate.description;
+  const Package* entry = plan.package_of(description.name, description.version);
+  if (candidate.spec.source.kind != Source::Kind::index || entry == nullptr || entry->has_source() ||
+      !entry->settings.entry || std::ranges::count(entry->versions, description.version) > 0)
+    return;
+  for (const Yaml& key : entry->settings.entry->entries()) {
+    if (key.key() == "name" || key.key() == "versions") continue;
+    throw InputError(fmt::format("{} has settings at {}, such as `{}`, which a new entry would lack",
+                                 description.name.str(), entry->where, key.key()),
+                     fmt::format("add {} to the `versions` of that entry", description.version.str()));
+  }
+}
+
 void add_entry(Draft& draft, AddCandidate& candidate) {
+  require_no_lost_settings(draft.plan(), candidate);
   Draft trial = draft;
   const Source& source = candidate.spec.source;
   trial.text = with_package(draft.text, draft.file.string(),
@@ -151,11 +169,11 @@ AddReport add_packages(const AddRequest& request, SourceReader& reader) {
   choose_own_forks(draft, candidates);
 
   // The pins go first, so that a server which sees the new matrix need not ask again.
-  if (draft.text != before) {
+  if (draft.text != before || !found.empty()) {
     Yard yard(request.data);
     save_pins(yard, found);
-    replace_matrix(file, before, draft.text);
   }
+  if (draft.text != before) replace_matrix(file, before, draft.text);
   AddReport report{candidates, draft.plan(), is_first && draft.text != before};
   for (const Package& package : plan.matrix().packages) {
     if (!package.has_source() || !package.versions[0].local().empty()) continue;

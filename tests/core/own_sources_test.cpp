@@ -78,6 +78,23 @@ TEST(OwnSources, MakeWhatIsCompiledWithThemStale) {
   EXPECT_EQ(key("1", "dependencies: a"), key("2", "dependencies: a"));
 }
 
+TEST(OwnSources, MakeASourceThatRequiresThemStale) {
+  const Matrix matrix = parse_matrix(
+      std::string(kAxes) + "packages: ['git+https://example.org/a', 'git+https://example.org/b']", "m.yaml");
+  const auto key = [&](const std::string& commit) {
+    const Description user{.name = PackageName::parse("b").value(),
+                           .version = Version::parse("1").value(),
+                           .requirements = {"a>=1"}};
+    return plan_of(
+               "packages: ['git+https://example.org/a', 'git+https://example.org/b']", "a",
+               {{"git:https://example.org/a#", commit}, {description_pin(matrix.packages[1]), user.str()}})
+        .specs()
+        .at(1)
+        .key();
+  };
+  EXPECT_NE(key("1"), key("2"));
+}
+
 TEST(Plan, TakesTheNewestOfARangeAndRefusesAVersionThatWasNeverReleased) {
   const Pins pins{{"latest:a>=1,<2", "1.5"}, {"releases:b", "2.0 1.0"}, {"releases:c", ""}};
   const Plan plan = plan_of("packages: ['a>=1,<2', {name: b, versions: [1, ==3]}, c==1]", "a", pins);

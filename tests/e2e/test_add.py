@@ -10,7 +10,7 @@ import urllib.parse
 
 import pytest
 
-from support.builds import TOOLCHAINS, cells, commit_all, git, installers_of, write_package
+from support.builds import TOOLCHAINS, cells, commit_all, git, installers_of, share_toolchains, write_package
 from support.cuda_packages import has_note, kernel, module, write_project
 from support.patience import wait_for
 from support.projects import MATRIX, begin_matrix, repository, source_release
@@ -190,3 +190,13 @@ def test_a_backend_gets_its_config_settings(builder, tmp_path):
     builder.write_matrix(MATRIX.replace("[]", f"[{{source: ./demo, {settings}}}]"))
     builder.run("build")
     assert "-DCHOSEN" in builder.run("logs", "demo").stdout
+
+
+def test_a_further_version_does_not_lose_the_settings_of_its_package(wheelyard, extra_index):
+    extra_index.add(source_release("yard_ply", "0.9"))
+    text = "axes: {torch: [2.6], python: [3.12]}\n"
+    text += "packages:\n  - {name: yard-ply, versions: [0.8], env: {A: b}}\n"
+    wheelyard.write_matrix(text)
+    done = share_toolchains(wheelyard).run("add", "yard-ply==0.9", status=2)
+    assert "such as `env`" in done.stdout + done.stderr
+    assert (wheelyard.folder / "matrix.yaml").read_text() == text

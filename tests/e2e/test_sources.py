@@ -3,7 +3,10 @@
 import base64
 import hashlib
 import io
+import subprocess
 import tarfile
+from functools import partial
+from http.server import SimpleHTTPRequestHandler
 
 import pytest
 
@@ -178,3 +181,43 @@ def test_free_threaded_python(builder):
     builder.write_matrix(matrix(plain("demo", answers("demo", 42)), torch="2.11", python="3.13t"))
     builder.run("build")
     assert "-cp313-cp313t-" in cells(builder)["demo"]["wheel"]["filename"]
+
+
+@pytest.mark.sandboxes("docker")
+def test_a_repository_on_a_plain_file_server_is_cloned_in_a_few_requests(builder, tmp_path):
+    commit_all(write_package(tmp_path / "origin", "demo"))
+    subprocess.run(
+        ["git", "clone", "--quiet", "--bare", tmp_path / "origin", tmp_path / "www/demo.git"], check=True
+    )
+    git(tmp_path / "www/demo.git", "update-server-info")
+    asked = []
+
+    class Files(SimpleHTTPRequestHandler):
+        def log_request(self, *_):
+            asked.append(self.path)
+
+        def do_GET(self):
+            return super().do_GET() if len(asked) < 60 else self.send_error(503)
+
+    with LoopbackServer(partial(Files, directory=tmp_path / "www")) as server:
+        source = (
+            f"{{git: '{server.url}/demo.git', ref: '{git(tmp_path / 'origin', 'rev-parse', 'HEAD')[:8]}'}}"
+        )
+        builder.write_matrix(matrix(f"name: demo, source: {source}, links_torch: false"))
+        builder.run("build", "--fetch-only")
+    assert 0 < len(asked) < 60
+
+
+@pytest.mark.sandboxes("docker")
+def test_a_link_from_a_python_package_out_of_its_folder_is_refused(builder, tmp_path):
+    folder = write_package(tmp_path / "demo", "demo")
+    (tmp_path / "shared.json").write_text("{}")
+    (folder / "data").symlink_to(tmp_path / "shared.json")
+    (folder / "tools").mkdir()
+    (folder / "tools/__init__.py").touch()
+    (folder / "tools/inside.py").symlink_to("../setup.py")
+    (folder / "tools/settings.json").symlink_to("../../shared.json")
+    builder.write_matrix(matrix(plain("demo")))
+    assert '"tools/settings.json" is a link that leads out' in builder.run("build", status=1).stdout
+    (folder / "tools/settings.json").unlink()
+    builder.run("build", "--fetch-only")

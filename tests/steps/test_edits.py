@@ -14,7 +14,7 @@ def tree(root):
 def write(root, files):
     root.mkdir()
     for name, content in files.items():
-        (root / name).parent.mkdir(exist_ok=True)
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
         (root / name).write_bytes(content)
     return root
 
@@ -47,3 +47,12 @@ def test_what_a_build_leaves_is_no_edit_and_a_binary_file_is_named(tmp_path):
     patch, left_out = edits.patch_between(before, after)
     assert [line for line in patch.splitlines() if line.startswith(b"+++")] == [b"+++ b/build/own.py\t"]
     assert left_out == ["data.bin"]
+
+
+def test_a_new_file_under_build_or_dist_is_saved_or_named(tmp_path):
+    own = {"setup.py": b"", "pkg/__init__.py": b"", "pkg/build/own.py": b"1\n"}
+    before = write(tmp_path / "before", own)
+    new = {"pkg/build/new.py": b"2\n", "pkg/dist/new.h": b"3\n", "build/lib/own.py": b"1\n"}
+    patch, left_out = edits.patch_between(before, write(tmp_path / "after", own | new))
+    saved = [line.strip() for line in patch.splitlines() if line.startswith(b"+++")]
+    assert (saved, left_out) == ([b"+++ b/pkg/build/new.py", b"+++ b/pkg/dist/new.h"], ["build/"])
