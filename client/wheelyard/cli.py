@@ -32,9 +32,8 @@ def _parser() -> argparse.ArgumentParser:
     )
 
     command = commands.add_parser("use", help="make plain `pip install` take a yard's wheels")
-    either = command.add_mutually_exclusive_group()
-    either.add_argument("url", nargs="?", metavar="URL", help="the yard's address")
-    either.add_argument("--off", action="store_true", help="stop using it")
+    command.add_argument("url", nargs="?", metavar="URL", help="the yard's address")
+    command.add_argument("--off", action="store_true", help="stop using it")
     use.add_project_options(command)
     command.set_defaults(run=_use)
 

@@ -37,11 +37,16 @@ class Installed:
             return False
         if not self.distribution.read_text("WHEEL"):
             return True  # by `setup.py install` or `develop`
-        origin = self.distribution.read_text("direct_url.json")
+        is_direct = self.distribution.read_text("direct_url.json") is not None
+        return is_direct and not re.fullmatch(r"https?://.*\.whl", self.origin)
+
+    @property
+    def origin(self) -> str:
+        """The address that it was installed from. Empty if an index served it."""
         try:
-            return origin is not None and not re.fullmatch(r"https?://.*\.whl", json.loads(origin)["url"])
+            return str(json.loads(self.distribution.read_text("direct_url.json") or "")["url"])
         except (ValueError, LookupError, TypeError):
-            return True
+            return ""
 
     @property
     def release(self) -> tuple[str, str, str]:
@@ -68,6 +73,12 @@ def find_installed(name: str) -> Installed | None:
         return read_distribution(metadata.distribution(name.replace("-", "_")))
     except metadata.PackageNotFoundError:
         return None
+
+
+def missing_whole(cell: Cell) -> str | None:
+    """Some wheels are only a part of what people import. Names that package, unless it is installed."""
+    name = re.split(r"[^\w.-]", cell.requirement)[0]
+    return name if name and find_installed(normal_name(name)) is None else None
 
 
 def all_installed() -> list[Installed]:

@@ -43,6 +43,21 @@ class TorchChoice:
         """Greater is better."""
         return fits_driver(target), -self._missing(target), target.flavour in self._flavours
 
+    def why(self, target: Target, other: Target | None) -> str:
+        """The first merit that puts `target` before `other`, which is None if the yard does not know it."""
+        theirs = self.merit(other) if other else (True, -len(self._wanted), False)
+        ready = sorted({one.package for one in self._ready if one.flavour == target.flavour})
+        reasons = (
+            "this machine's driver is too old for that one",
+            f"the yard has {', '.join(ready)} ready for it",
+            "the yard builds for it",
+        )
+        if self.merit(target) <= theirs:  # a torch that ranks higher is tried first
+            return (
+                "the requirements cannot be met with that one" if other else "the yard does not know that one"
+            )
+        return next(why for why, ours, its in zip(reasons, self.merit(target), theirs) if ours > its)
+
     def _missing(self, target: Target) -> int:
         return len(set(self._wanted) - {one.package for one in self._ready if one.flavour == target.flavour})
 

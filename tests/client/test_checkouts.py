@@ -45,7 +45,14 @@ def clone(env, name="kernels", guesses=True):
     (env.bin / "git").symlink_to(shutil.which("git"))
     make_upstream(env.folder / "upstream", stand_ins.extension_files(name, "1.0", guesses))
     git(env.folder, "clone", "-q", "upstream", "checkout")
+    git(env.folder / "checkout", "remote", "set-url", "origin", remote(env))
+    write(env.folder, {".gitconfig": f'[url "file://{env.folder}/upstream"]\ninsteadOf = {remote(env)}\n'})
     return env.folder / "checkout"
+
+
+def remote(env):
+    """The address under which git finds `upstream`."""
+    return f"{env.variables['http_proxy']}/lab/kernels"
 
 
 def compiled(env, name="kernels"):
@@ -57,7 +64,7 @@ def compiled(env, name="kernels"):
 @pytest.mark.parametrize("pip", [pytest.param(OLDEST_PIP, marks=full), NEWEST_PIP])
 def test_a_repository_gets_the_yards_build_of_that_commit(make_env, yard, pip):
     env = make_env(pip=pip, torch=None)
-    commit, url = git(clone(env), "rev-parse", "HEAD"), f"git+file://{env.folder}/upstream"
+    commit, url = git(clone(env), "rev-parse", "HEAD"), f"git+{remote(env)}"
     yard.allows, yard.script = ("kernels", FORK), [{"work_state": "queued", "queue_position": 1}]
     (env.folder / "needs.txt").write_text(f"{url}@v1\ntorch==2.7.0\n")
     env.pip("install", "-r", "needs.txt")
@@ -72,7 +79,7 @@ def test_a_clean_checkout_does_too_and_may_leave_torch_open(make_env, yard):
     commit = git(clone(env), "rev-parse", "HEAD")
     yard.allows = ("kernels", FORK)
     env.pip("install", "./checkout")
-    assert [one["source"] for one in yard.requests] == [f"git+file://{env.folder}/upstream@{commit}"]
+    assert [one["source"] for one in yard.requests] == [f"git+{remote(env)}@{commit}"]
     assert (env.version("kernels"), env.version("torch"), env.journal()) == (FORK, "2.6.0", [])
 
 
@@ -80,7 +87,7 @@ def test_a_repository_meets_a_range_and_is_cloned_once(make_env, yard):
     env = make_env(torch=None)
     clone(env)
     yard.allows = ("kernels", FORK)
-    output = env.pip("install", f"kernels @ git+file://{env.folder}/upstream", "kernels>=1")
+    output = env.pip("install", f"kernels @ git+{remote(env)}", "kernels>=1")
     assert (env.version("kernels"), output.count("git clone")) == (FORK, 1)
 
 
@@ -91,7 +98,7 @@ def test_a_setup_py_that_fails_early_without_a_toolkit_is_explained(env):
 
 
 def test_a_ref_that_the_yard_lists_serves_only_at_the_same_commit(env, yard):
-    commit, source = git(clone(env), "rev-parse", "HEAD"), f"git+file://{env.folder}/upstream@v1"
+    commit, source = git(clone(env), "rev-parse", "HEAD"), f"git+{remote(env)}@v1"
     yard.sources[source], yard.allows = ("kernels", "1.0", commit), "it waits for an admin's approval"
     env.pip(*INSTALL, f"kernels @ {source}")
     assert (env.build_tag("kernels")[0], env.journal(), yard.requests) == ("1", [], [])
@@ -102,6 +109,19 @@ def test_a_ref_that_the_yard_lists_serves_only_at_the_same_commit(env, yard):
     give_toolkit(env)
     assert "it waits for an admin's approval" in env.pip(*INSTALL, f"kernels @ {source}")
     assert compiled(env) == "moved"
+
+
+def test_a_path_of_this_machine_gets_a_build_only_from_a_yard_that_has_it(env, yard):
+    commit, url = git(clone(env), "rev-parse", "HEAD"), f"git+file://{env.folder}/upstream"
+    git(env.folder, "clone", "-q", "checkout", "second")
+    yard.allows = "it waits for an admin's approval"
+    give_toolkit(env)
+    for place in (url, "./second"):
+        assert "is a path of this machine" in env.pip(*INSTALL, place)
+    assert compiled(env) and yard.requests == []
+    yard.sources[f"{url}@{commit}"] = ("kernels", FORK, commit)
+    env.pip(*INSTALL, url)
+    assert env.version("kernels") == FORK
 
 
 def test_a_dry_run_of_a_repository_asks_for_nothing(env, yard):

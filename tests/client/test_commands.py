@@ -98,10 +98,13 @@ def test_list_and_install_name_what_people_really_install(env, yard):
     assert "run `python -m wheelyard install 'engine[torch]==1.0'`" in hint
     yard.requests.clear()
     assert [" ".join(line.split()) for line in env.client("list").splitlines()[3:5]] == [
-        "engine[torch]==1.0 ready 8.0 installed",
+        "engine[torch]==1.0 ready 8.0 only its part kernels is installed",
         "other==2.0 on request 8.0 about 12 min",
     ]
     assert json.loads(env.client("list", "--json"))["packages"][1]["seconds_left"] == 720
+    env.unpack(stand_ins.wheel("engine", "1.0"))
+    row = json.loads(env.client("list", "--json"))["packages"][0]
+    assert (row["installed"], row["note"]) == (True, "installed")
     assert yard.requests == []
 
 
@@ -110,6 +113,9 @@ def test_use_and_doctor_object_to_a_torch_with_the_other_abi(env, yard):
     (env.site / "torch/lib/libc10.so").write_bytes(b"_ZN3c105ErrorC2ENS_14SourceLocationENSt7__cxx11")
     assert "none of them would load" in env.client("use", yard.url, status=1)
     assert findings(env, 1)["torch"].startswith("problem: this torch 2.6.0+cu124 has the C++11 ABI")
+    env.unpack((None, yard.add("1.0", files={"kernels.py": "import torch"})["_data"]))
+    for output in (env.client("doctor", status=1), env.run("python", "-c", "import kernels")):
+        assert "other C++ ABI" in output and "wheelyard sync" not in output
     (env.site / "torch/lib/libc10.so").write_bytes(b"_ZN3c105ErrorC2ENS_14SourceLocationESs")
     env.client("use", yard.url)
 

@@ -65,6 +65,8 @@ def test_what_was_compiled_from_a_checkout_is_not_the_yards_to_mend(env):
     origin = json.dumps({"url": "file:///checkout", "dir_info": {}})
     env.unpack(stand_ins.wheel("kernels", "1.0", {"kernels-1.0.dist-info/direct_url.json": origin}))
     assert "kernels" not in env.client("doctor")
+    output = env.pip("install", "--upgrade", "torch")
+    assert "compile kernels again" in output and "wheelyard sync" not in output
 
 
 def test_pip_replaces_a_fork_for_another_torch_with_that_fork(make_env, yard):

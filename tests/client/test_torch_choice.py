@@ -73,6 +73,14 @@ def test_install_takes_the_newest_ready_torch_that_fits_the_driver(
     assert pair(fresh) == torch
 
 
+def test_the_driver_is_the_reason_where_both_torches_have_wheels(fresh, yard, index):
+    index.add(stand_ins.torch("2.9.0", "13.0"))
+    yard.add("1.0", "2.9.0+cu130")
+    give_gpu(fresh, "8.0", driver="570.1")
+    output = fresh.pip("install", "torch>=2.4", "kernels")
+    assert "taking torch 2.6.0 and not 2.9.0, because this machine's driver is too old" in output
+
+
 def test_an_installed_torch_never_moves_for_the_sake_of_a_wheel(make_env, yard):
     env = make_env(torch=("2.7.0", "12.6"))
     yard.refusal = (404, "this yard does not build for that torch")

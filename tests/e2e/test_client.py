@@ -9,7 +9,7 @@ import sys
 import pytest
 
 from support import stand_ins
-from support.builds import commit_all, git
+from support.builds import commit_all
 from support.environments import ARCH, NEWEST_PIP, OLDEST_PIP, PYTHON, UV, Environment
 from support.program import wait_for
 from support.public_index import PublicIndex
@@ -117,7 +117,7 @@ def test_a_fresh_environment_gets_the_ready_torch_and_only_looking_queues_nothin
     assert "none of them would load" in env.client("doctor", status=1)
 
 
-def test_a_repository_that_is_not_allowed_waits_for_approval_and_is_compiled_meanwhile(site, scheduled):
+def test_a_path_of_this_machine_is_compiled_and_waits_for_no_admin(site, scheduled):
     site.publish("1.0")
     env = site.environment()
     for path, text in stand_ins.extension_files("kernels", "1.0", guesses=True).items():
@@ -127,10 +127,9 @@ def test_a_repository_that_is_not_allowed_waits_for_approval_and_is_compiled_mea
     (env.bin / "git").symlink_to(shutil.which("git"))
     stand_ins.give_toolkit(env)
     output = env.pip("install", "--no-build-isolation", f"git+file://{env.folder}/lab")
-    assert "an admin's approval" in output
+    assert "is a path of this machine" in output
     assert (env.site / "kernels.built").exists()
-    (addition,) = site.server.json("/api/v1/additions")["additions"]
-    assert addition["spec"] == f"git+file://{env.folder}/lab@{git(env.folder / 'lab', 'rev-parse', 'HEAD')}"
+    assert site.server.json("/api/v1/additions")["additions"] == []
 
 
 def test_a_setup_pys_guess_is_held_until_the_wheel_is_there(site, scheduled):

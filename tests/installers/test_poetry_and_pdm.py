@@ -119,3 +119,34 @@ def test_a_fork_comes_for_its_pin(lab, tool):
     user.use()
     assert fork in user.lock.read_text()
     assert list(user.folder.glob(".venv/lib/*/site-packages/kernels-1.1+lab.dist-info"))
+
+
+def with_own_environment(user, *wheels):
+    """Makes the project's .venv by hand, before there is a lock."""
+    user.run("uv", "venv", "-q", ".venv")
+    (user.site,) = user.folder.glob(".venv/lib/*/site-packages")
+    for wheel in wheels:
+        user.unpack(wheel)
+
+
+def test_an_unlocked_project_keeps_its_torch_and_hears_of_its_editable_install(lab, tool):
+    lab.publish(OLD)
+    lab.publish(NEW)
+    user = lab.project(tool, "kernels", "torch>=2.4")
+    origin = '{"url": "file:///my/kernels", "dir_info": {"editable": true}}'
+    editable = stand_ins.wheel("kernels", "1.0", {"kernels-1.0.dist-info/direct_url.json": origin})
+    with_own_environment(user, stand_ins.torch("2.6.0", "12.4"), editable)
+    assert "your own build or editable install from file:///my/kernels" in user.use()
+    user.assert_fits(OLD)
+    assert "2.7.1" not in user.lock.read_text() and "==2.6.0" not in user.file.read_text()
+
+
+def test_a_torch_that_cannot_be_locked_is_replaced_only_on_request(lab, tool):
+    lab.publish(NEW)
+    user = lab.project(tool, "kernels", "torch>=2.4")
+    with_own_environment(user, stand_ins.torch("2.5.1", "12.4"))
+    before = user.file.read_text()
+    assert f"again with --torch {NEW}" in user.use(status=1)
+    assert (user.file.read_text(), user.lock.exists(), user.version("torch")) == (before, False, "2.5.1")
+    user.use("--torch", NEW)
+    user.assert_fits(NEW)

@@ -26,7 +26,8 @@ class Pip:
     def upgrade(self):
         self.flavour = NEW
         self.user.pip("install", pin(NEW))
-        self.user.pip("install", *self.options(), "--force-reinstall", "--no-deps", "kernels")
+        self.user.pip("uninstall", "--yes", "kernels")
+        self.user.run(*self.first_install())
 
     def colleague_from_lock(self, wheel):
         """Returns the colleague and the command."""

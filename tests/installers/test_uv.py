@@ -110,7 +110,8 @@ def test_settings_that_name_one_torch_are_replaced_and_so_is_their_wheel(lab):
     user.file.write_text(user.file.read_text() + earlier)
     user.install()
     lab.publish(OLD, version="2.0")
-    user.use()
+    output = user.use()
+    assert "uninstalling kernels 1.0" in output and "A colleague whose .venv is older" in output
     assert "/whl/" not in user.file.read_text() + user.lock.read_text()
     assert "/kernels-1.0." in user.lock.read_text()
     user.edit(pin(OLD), pin(NEW))
@@ -254,5 +255,5 @@ def test_twice_changes_nothing_a_failure_changes_nothing_and_off_undoes_it(lab):
     script = user.use_line()[:5]
     user.run(*script, "use", "--project")
     assert (user.file.read_text(), user.lock.read_text()) == once
-    user.run(*script, "use", "--off", "--project")
+    user.use("--off")
     assert user.file.read_text().strip() == before.strip()

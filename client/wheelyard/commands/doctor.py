@@ -50,7 +50,8 @@ def _examine() -> Iterator[Finding]:
     except Stop as error:
         yield Finding("problem", "torch", str(error))
         return
-    if current and yard_answers and (mismatch := abi_mismatch(current.yard, target)):
+    mismatch = abi_mismatch(current.yard, target) if current and yard_answers else None
+    if mismatch:
         yield Finding("problem", "torch", mismatch, ABI_REMEDY)
     else:
         abi = "" if target.cxx11abi is None else f", {ABI_NAMES[target.cxx11abi]}"
@@ -62,7 +63,8 @@ def _examine() -> Iterator[Finding]:
         gpus = []
         yield Finding("unknown", "gpu", f"{error}, so the driver and the GPU were not checked")
     for extension in examine_extensions(target, current, yard_answers):
-        yield _extension_finding(extension, gpus)
+        has_other_abi = mismatch if yard_answers else target.has_other_abi_than(extension.installed.variant)
+        yield _extension_finding(extension, gpus, bool(has_other_abi))
 
 
 def _machine_findings(target: Target, gpus: list[Gpu]) -> Iterator[Finding]:
@@ -88,13 +90,21 @@ def _machine_findings(target: Target, gpus: list[Gpu]) -> Iterator[Finding]:
             yield Finding("problem", "gpu", detail, "Install a torch build that supports it.")
 
 
-def _extension_finding(extension: Extension, gpus: list[Gpu]) -> Finding:
+def _remedy(extension: Extension, has_other_abi: bool) -> str:
+    if extension.installed.is_own_build:
+        return "Compile it again for this torch, from your own source."
+    if has_other_abi:
+        return f"No wheel of the yard's fits this torch. {ABI_REMEDY}"
+    if extension.looked_after:
+        return "Run `python -m wheelyard sync`."
+    return "Reinstall it for this torch, or ask the yard's operator to add it."
+
+
+def _extension_finding(extension: Extension, gpus: list[Gpu], has_other_abi: bool) -> Finding:
     installed = extension.installed
     subject = f"{installed.name} {installed.version}"
     if extension.fault:
-        elsewhere = "Reinstall it for this torch, or ask the yard's operator to add it."
-        remedy = "Run `python -m wheelyard sync`." if extension.looked_after else elsewhere
-        return Finding("problem", subject, extension.fault, remedy)
+        return Finding("problem", subject, extension.fault, _remedy(extension, has_other_abi))
     if installed.variant is None:
         return Finding("unknown", subject, "not from a yard; it needs no symbol that this torch lacks")
     code, runs = (extension.cell.gpus, extension.cell.gpu_runs) if extension.cell else ((), ())

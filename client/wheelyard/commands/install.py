@@ -14,7 +14,7 @@ from pathlib import Path
 from .. import settings
 from ..cell import Cell
 from ..gpu_warnings import require_runnable
-from ..installed import find_installed
+from ..installed import find_installed, missing_whole
 from ..installers import choose_installer, plan_with_uv, run_installer, run_pip
 from ..messages import BadInput, NoPreview, Refused, Stop, say
 from ..names import Requirement, Variant, build_tag_of, exact_version, fork_pin
@@ -128,7 +128,7 @@ def _name_companions(yard: Yard, target: Target, names: list[str]) -> None:
             cell = yard.cell(
                 f"{installed.name}/{installed.version}/{target.flavour}/{target.python}/{target.arch}"
             )
-            if find_installed(Requirement.parse(cell.requirement).name) is None:
+            if missing_whole(cell):
                 line = f"python -m wheelyard install {shlex.quote(cell.requirement)}"
                 say(f"{installed.name} is only a part of a package. To get the whole, run `{line}`.")
 

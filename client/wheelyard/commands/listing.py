@@ -11,7 +11,7 @@ from .. import settings
 from ..cell import Cell
 from ..gpu_warnings import runs_here
 from ..health.torch_fit import ABI_REMEDY, abi_mismatch
-from ..installed import find_installed
+from ..installed import find_installed, missing_whole
 from ..messages import NoPreview, Refused, Stop
 from ..settings import Settings
 from ..target import Target, installed_target
@@ -72,9 +72,11 @@ def _rows(current: Settings, target: Target) -> Iterator[Row]:
 
 def _row(cell: Cell) -> Row:
     installed = find_installed(cell.package)
-    is_installed = installed is not None and installed.is_wheel_of(cell)
+    has_wheel = installed is not None and installed.is_wheel_of(cell)
+    is_installed = has_wheel and not missing_whole(cell)
     notes = [
         "installed" if is_installed else "",
+        f"only its part {cell.package} is installed" if has_wheel and not is_installed else "",
         "" if runs_here(cell) else "not for this machine's GPU",
         "" if cell.wheel else cell.trouble.partition("\n")[0] or cell.estimate,
     ]

@@ -240,9 +240,13 @@ class Planner:
             warn_of(cell)
         installed = find_installed("torch")
         if "torch" in taken and not (installed and installed.version == taken["torch"].metadata["Version"]):
-            own = self._settings.packages | {one.name for one in all_installed() if one.fork}
-            if kept := sorted((own & set(self._factory._installed_dists)) - set(taken)):
-                say(f"once torch has changed, run `python -m wheelyard sync` for {', '.join(kept)}.")
+            stay = set(self._factory._installed_dists) - set(taken)
+            ours = [one for one in all_installed() if one.fork or one.name in self._settings.packages]
+            kept = [one for one in ours if one.name in stay]
+            if names := [one.name for one in kept if not one.is_own_build]:
+                say(f"once torch has changed, run `python -m wheelyard sync` for {', '.join(names)}.")
+            if names := [one.name for one in kept if one.is_own_build]:
+                say(f"once torch has changed, compile {', '.join(names)} again from your own source.")
 
 
 def _test_for(requirement: Any) -> Callable[[Cell], bool]:

@@ -207,12 +207,23 @@ class Sources:
         if handover.is_dry_run():
             raise _CompiledHere(f"a dry run asks the yard for no build of commit {commit.hash[:9]}")
         with _or_compiled_here(commit):
-            if not commit.urls:
-                raise Refused("its remote has no address that the yard could fetch.")
-            cell = self._request(commit.source(commit.urls[0], commit.hash), target)
+            cell = self._request(self._source_to_ask_for(commit, target), target)
         self._check_package(cell, name)
         with _or_compiled_here(commit):
             return wait_for_wheel(self._yard, cell)
+
+    def _source_to_ask_for(self, commit: Commit, target: Target) -> str:
+        """A path of this machine only if the yard has taken it on, so that no admin is asked about it."""
+        if not commit.urls:
+            raise Refused("its remote has no address that the yard could fetch.")
+        url = min(commit.urls, key=_is_local)
+        source = commit.source(url, commit.hash)
+        if _is_local(url):
+            try:
+                ask_patiently(lambda: self._yard.request_source(source, target, dry_run=True))
+            except (Refused, NoPreview) as error:
+                raise Refused(f"{url} is a path of this machine, so no build was requested.") from error
+        return source
 
     def _known_cells(self, commit: Commit, target: Target) -> Iterator[tuple[str, Cell, bool]]:
         """The sources that the yard has read already, and whether each names the commit by its hash."""
@@ -294,6 +305,10 @@ def _or_compiled_here(commit: Commit) -> Iterator[None]:
     except Stop as error:
         reason = f"the yard has no build of commit {commit.hash[:9]} to give: {error}"
         raise _CompiledHere(reason.rstrip(".")) from error
+
+
+def _is_local(url: str) -> bool:
+    return url.startswith("file:")
 
 
 def _mentions(folder: Path, *patterns: re.Pattern[bytes]) -> bool:

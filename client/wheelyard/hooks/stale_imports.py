@@ -30,12 +30,12 @@ class _Wheel:
 
     def hint(self, target: Target) -> str:
         name, _, version = self.info.stem.partition("-")
-        other = f"torch {self.variant.flavour}"
+        other, cure = f"torch {self.variant.flavour}", "`python -m wheelyard sync` to get the right wheel"
         if target.has_other_abi_than(self.variant):
-            other = f"a {other} with the other C++ ABI"
+            other, cure = f"a {other} with the other C++ ABI", "`python -m wheelyard doctor` for the cure"
         return (
             f"{normal_name(name)} {version} was built for {other}, and this is torch {target.flavour}, "
-            "so it may fail to load. Run `python -m wheelyard sync` to get the right wheel."
+            f"so it may fail to load. Run {cure}."
         )
 
 

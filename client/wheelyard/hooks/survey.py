@@ -13,7 +13,7 @@ from ..messages import Stop
 from ..names import exact_version, fork_label, normal_name
 from ..settings import Settings
 from ..target import installed_target
-from ..torch_choice import TorchChoice, fits_driver
+from ..torch_choice import TorchChoice
 from . import handover
 from .pip_parts import Overlay, replaced, requirement_from
 from .placeholders import Placeholders
@@ -110,13 +110,8 @@ class Survey:
             alike = [one for one, target in targets.items() if (target.cuda is not None) == has_cuda]
             best = sorted(alike, key=lambda one: choice.merit(targets[one]), reverse=True)[:_MOST_TRIES]
             for one in best:
-                if names and choice.is_ready(targets[one]):
-                    why = f"the yard has {', '.join(names)} ready for it"
-                elif usual_target and not fits_driver(usual_target):
-                    why = "it fits this machine's driver"
-                else:
-                    why = "the yard builds for it"
                 if one != usual:
+                    why = choice.why(targets[one], usual_target)
                     self._reasons[one] = f"taking torch {one} and not {usual}, because {why}. {_OR_PIN}"
             return best
         return []

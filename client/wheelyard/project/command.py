@@ -33,6 +33,7 @@ def set_up(address: str | None, tool: str | None, torch: str | None) -> int:
         print(f"These keep the source that the project gives them: {', '.join(choice.kept)}.")
     if project.tool == "uv":
         print("Run `uv sync`. It gets the wheels for the locked torch, and waits for any that must be built.")
+        print("A colleague whose .venv is older than these settings must run this command once too.")
     else:
         print("Run this command again after you change torch, or add one of these packages.")
     if yard.login:

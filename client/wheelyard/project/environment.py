@@ -10,7 +10,8 @@ from importlib import metadata
 from pathlib import Path
 
 from ..installed import Installed, read_distribution
-from ..messages import Stop
+from ..messages import Stop, say
+from ..target import Target, installed_target
 from .programs import Program
 
 _QUESTION = """
@@ -31,12 +32,16 @@ class Environment:
         python, arch, site = json.loads(program.output("run", "python", "-c", _QUESTION).splitlines()[-1])
         return Environment(python, arch, Path(site))
 
+    def torch(self) -> Target | None:
+        return installed_target([str(self.site)]) if (self.site / "torch/version.py").is_file() else None
+
 
 def uninstall(site: Path, is_stale: Callable[[Installed], bool]) -> None:
     """No tool replaces a wheel with another of the same version, and the environment may have no pip."""
     for installed in filter(None, map(read_distribution, metadata.distributions(path=[str(site)]))):
         if not is_stale(installed):
             continue
+        say(_farewell(installed, site))
         files = [site / file for file in installed.distribution.files or []]
         try:
             for file in files:
@@ -47,3 +52,14 @@ def uninstall(site: Path, is_stale: Callable[[Installed], bool]) -> None:
                     shutil.rmtree(folder)
         except OSError as error:
             raise Stop(f"cannot remove the old {installed.name} from {site} ({error.strerror}).") from error
+
+
+def _farewell(installed: Installed, site: Path) -> str:
+    text = f"uninstalling {installed.name} {installed.version} from {site}, to make way for the yard's wheel."
+    if not installed.is_own_build:
+        return text
+    origin = f" from {installed.origin}" if installed.origin else ""
+    return (
+        f"{text}\nIt was your own build or editable install{origin}, and its source is untouched. To go on "
+        "using that source, make it a path or git dependency of the project, and run this command again."
+    )

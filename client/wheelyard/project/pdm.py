@@ -27,6 +27,12 @@ def environment(program: Program) -> Environment:
     return Environment.ask(program)
 
 
+def pin_torch(data: Table, version: str) -> None:
+    """An override would set the project's own range aside."""
+    needs = list_at(table_at(data, "project"), "dependencies", str)
+    put(data, ("project", "dependencies"), [*needs, f"torch=={version}"])
+
+
 def lock(
     project: Project, program: Program, yard: Yard, sources: dict[str, Source], pins: dict[str, str]
 ) -> None:

@@ -27,6 +27,12 @@ def environment(program: Program) -> Environment:
     return Environment.ask(program)
 
 
+def pin_torch(data: Table, version: str) -> None:
+    pin = {"version": f"=={version}"}
+    put(pin, ("source",), dict(_with_source(data)).get("torch", {}).get("source"))
+    put(data, (*_POETRY, "group", f"{OURS}-torch"), {"optional": True, "dependencies": {"torch": pin}})
+
+
 def lock(
     project: Project, program: Program, yard: Yard, sources: dict[str, Source], pins: dict[str, str]
 ) -> None:
