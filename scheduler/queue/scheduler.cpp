@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <mutex>
+#include <utility>
 
 #include "scheduler/attempt/donors.hpp"
 #include "scheduler/attempt/needs.hpp"

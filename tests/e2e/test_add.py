@@ -71,7 +71,7 @@ def test_a_splatting_project_takes_add_build_and_one_install(builder, extra_inde
     fork = tmp_path / "ours/raster"
     write_project(
         fork,
-        {"raster._C": module(kernel("blend"), code='#include "glm/glm.h"\n', answer="FROM_GLM")},
+        {"_C": module(kernel("blend"), code='#include "glm/glm.h"\n', answer="FROM_GLM")},
         "raster",
         init="from ._C import answer",
     )
@@ -134,7 +134,7 @@ def test_a_mistake_is_named_before_anything_compiles_and_leaves_the_matrix_alone
         f"other @ {good}": "the source is good, not other",
         broken: "set MY_SDK first",
         "./submodule": "git submodule update",
-        "bitsandbytes": "no source release",
+        "bitsandbytes": "prebuilt libraries and no source",
     }
     lines = json.loads(builder.run("add", "--json", *mistakes, status=2).stdout)["packages"]
     for line, words in zip(lines, mistakes.values(), strict=True):

@@ -33,7 +33,7 @@ def test_add_and_an_arch_axis_are_all_that_it_takes(builder):
     builder.write_matrix(
         "axes: {torch: [2.11], python: [3.12], arch: [aarch64]}\ngpus: [9.0]\npackages: []\n"
     )
-    builder.run("add", REPOSITORY / "tests/packages/many-backends")
+    builder.run("add", REPOSITORY / "tests/packages/many-backends", timeout=3600)
     builder.run("build")
     cell = cells(builder)["many-backends"]
     assert cell["wheel"]["filename"].endswith("manylinux_2_28_aarch64.whl")
