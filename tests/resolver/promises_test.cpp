@@ -34,7 +34,8 @@ TEST(Promises, TakeNoInstallerAwayFromWhatIsBuiltOrListed) {
   open.add("demo/2.0/2.6.0+cu124/cp312/x86_64");
   EXPECT_EQ(promised(snapshot_of(open, "3.0 2.0 1.0")), "1.0 3.0!");
 
-  Stock listed("on_demand: true\npackages: [{name: demo, versions: [2.0]}]\n");
+  Stock listed(
+      "axes: {torch: [2.6], python: [3.12]}\non_demand: true\npackages: [{name: demo, versions: [2.0]}]\n");
   listed.add("demo/1.0/2.6.0+cu124/cp312/x86_64");
   Snapshot snapshot = snapshot_of(listed, "3.0 2.0 1.0");
   EXPECT_EQ(promised(snapshot), "2.0 3.0!");
