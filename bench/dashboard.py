@@ -123,7 +123,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name, Wheelyard(program, Path(name)) as wheelyard:
         packages = "".join(f"  - {{name: package-{n}, versions: [1.0]}}\n" for n in range(PACKAGES))
         wheelyard.write_matrix(f"{AXES}\npackages:\n{packages}")
-        cells = [cell["id"] for cell in wheelyard.json("plan")["cells"]]
+        cells = [cell["id"] for cell in wheelyard.json("plan", "--offline")["cells"]]
         server = wheelyard.serve("--no-build")
         with FakeScheduler(Path(name) / "yard") as scheduler, chromium() as browser:
             logged, *failed = random.Random(1).sample(cells, 50)

@@ -87,7 +87,7 @@ pathlib.Path("generated/fill.cu").write_text({kernel("fill").code!r})
     ],
 )
 def test_a_cpu_fallback_is_red_wherever_the_kernels_are_until_the_matrix_allows_it(builder, kernels):
-    falls_back = "if 'WITH_CUDA' not in os.environ: modules['_m'].kernels = {}"
+    falls_back = "if not os.path.exists('/opt/my-sdk'): modules['_m'].kernels = {}"
     entry = write_bindings(builder, kernels, GENERATES * (kernels == "generated") + falls_back)
     cell = build(builder, "links_torch: false", entry=entry, status=1)
     assert cell["wheel"] is None and "device_code: false" in why_red(cell)

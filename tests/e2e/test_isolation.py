@@ -110,8 +110,8 @@ def test_a_package_reaches_nothing_of_the_machine(builder, monkeypatch):
                 listener.accept()
 
     reports = re.findall(r"^succeeded: (.*)", builder.run("logs", "demo").stdout, re.MULTILINE)
-    in_get_requires, in_build_wheel, in_verify = map(json.loads, reports)
-    assert in_get_requires == in_build_wheel == in_verify == ONLY_THE_CONTROLS
+    in_get_requires, in_metadata, in_build_wheel, in_verify = map(json.loads, reports)
+    assert in_get_requires == in_metadata == in_build_wheel == in_verify == ONLY_THE_CONTROLS
 
 
 # Each is a build backend, and leaves something odd where the wheel or the step's result should be.

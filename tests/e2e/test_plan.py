@@ -105,4 +105,4 @@ def test_the_manuals_examples_are_valid(wheelyard):
     assert len(examples) == 3
     for example in examples:
         wheelyard.write_matrix(example)
-        assert wheelyard.json("plan")["cells"]
+        assert wheelyard.json("plan", "--offline")["cells"]
