@@ -111,6 +111,7 @@ class Benchmark:
     def commands(self) -> Iterator[Row]:
         program, wheels = self._options.program, self._options.wheels
         for command in "serve", "plan", "status":
+            words = [program, command, "--matrix", "cells.yaml", *["--offline"] * (command == "plan")]
             for cells, target in (wheels, "under 1 s"), (10 * wheels, "at most 10 times that"):
                 (self._work / "cells.yaml").write_text(stock.matrix(cells))
                 times = []
@@ -119,10 +120,7 @@ class Benchmark:
                     with contextlib.ExitStack() as stack:
                         if command == "serve":
                             stack.enter_context(servers.wheelyard(program, self._work, "cells.yaml"))
-                        elif (
-                            self._run([program, command, "--matrix", "cells.yaml"]).count(stock.FLAVOUR)
-                            < cells
-                        ):
+                        elif self._run(words).count(stock.FLAVOUR) < cells:
                             raise SystemExit(f"`{command}` did not list {cells} cells")
                         times.append(time.monotonic() - start)
                 work = "Start-up to the first page" if command == "serve" else f"`{command}`"

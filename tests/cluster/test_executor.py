@@ -397,6 +397,7 @@ def test_a_real_worker_builds_what_it_is_sent_and_verifies_it_again(farm, tmp_pa
 
 
 @pytest.mark.docker
+@pytest.mark.full
 def test_a_real_worker_hands_in_a_shared_wheel_whose_first_copy_was_lost(farm, tmp_path_factory):
     farm.api.nodes["items"] = []
     folder = share_toolchains(farm.wheelyard).folder

@@ -98,6 +98,7 @@ def test_the_tutorial_works_up_to_its_build(reader):
 
 @pytest.mark.docker
 @pytest.mark.sandboxes("docker")
+@pytest.mark.full
 def test_the_tutorial_ends_with_a_working_wheel(reader, sandbox, monkeypatch):
     monkeypatch.setenv("WHEELYARD_SANDBOX", sandbox)
     share_toolchains(reader.wheelyard)

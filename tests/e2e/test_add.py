@@ -147,6 +147,7 @@ def test_a_mistake_is_named_before_anything_compiles_and_leaves_the_matrix_alone
     assert "module.cpp" not in builder.run("logs", "good").stdout
 
 
+@pytest.mark.full
 def test_a_server_reads_what_is_typed_into_its_matrix_or_allowed(builder, tmp_path):
     begin_matrix(builder, f"allow: ['file://{tmp_path}/lab/*']\n")
     server = builder.serve()

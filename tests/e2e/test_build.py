@@ -165,6 +165,7 @@ def test_a_server_builds_requests_follows_the_matrix_and_takes_a_build_s_cells(b
     assert len(server.json("/api/v1/attempts")["attempts"]) == 2
 
 
+@pytest.mark.full
 def test_an_older_setuptools_and_fewer_jobs_are_tried(builder):
     hungry = "import os\nballast = b'x' * (1700 << 20) * int(os.environ['MAX_JOBS']) ** 2"
     write_package(builder.folder / "old", "old", before_setup="import pkg_resources")

@@ -15,6 +15,7 @@ def needing(folder, *needs, **options):
     return plain(folder.name)
 
 
+@pytest.mark.full
 def test_a_cycle_and_a_failed_dependency_block_a_cell_and_say_so(builder, extra_index, tmp_path):
     # The index's package would bring in a stranger's of the same name.
     extra_index.add(stand_ins.wheel("between", "1.0", requires=["ydep"]))

@@ -33,6 +33,7 @@ def test_cxx_only_with_cuda_headers_libaio_cmake_and_a_home(builder):
     assert any("libaio" in name for name in zipfile.ZipFile(io.BytesIO(wheel)).namelist())
 
 
+@pytest.mark.full
 def test_headers_of_the_compiler_cudnn_and_nccl(builder):
     test = python_test("import torch, all_headers as m; assert (m.cudnn, m.nccl) == (9, 2)")
     builder.write_matrix(matrix(entry("all-headers", test)))

@@ -23,3 +23,11 @@ def test_a_wrong_amount_is_named(wheelyard, flag, value, words):
 @pytest.mark.parametrize("options", [["--memory", "256MiB"], ["--memory=256"], ["--time-limit", "1.5 h"]])
 def test_an_amount_may_have_a_unit(wheelyard, options):
     assert "nothing.yaml" in wheelyard.run("build", *options, "--matrix", "nothing.yaml", status=2).stderr
+
+
+def test_the_client_s_commands_go_to_its_script(wheelyard, tmp_path):
+    path = {"PATH": f"{wheelyard.program.parent}:{tmp_path}"}
+    assert "python -m wheelyard doctor" in wheelyard.run("doctor", status=2, env=path).stderr
+    (tmp_path / "wheelyard").write_text('#!/bin/sh\n# from wheelyard.script import main\necho "client $2"\n')
+    (tmp_path / "wheelyard").chmod(0o755)
+    assert wheelyard.run("use", "a b", env=path).stdout == "client a b\n"

@@ -35,6 +35,7 @@ def test_old_code_is_repaired_and_each_repair_is_shown(builder):
     assert (builder.folder / "demo/old.h").read_text() == OLD_HEADER
 
 
+@pytest.mark.full
 def test_a_variable_that_turns_cuda_on_is_found(builder):
     switch = "if os.getenv('DEMO_CUDA', 'no') != 'yes': modules['_m'].kernels = {}"
     write_project(builder.folder / "demo", {"_m": module(kernel("fill"))}, in_setup=switch)

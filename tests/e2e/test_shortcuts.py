@@ -108,6 +108,7 @@ def test_one_build_serves_every_cell_that_it_fits(builder):
     assert names[0] == names[1] and "torch2.5.1" in names[0] and "torch2.6.0" in names[2]
 
 
+@pytest.mark.full
 def test_a_wheel_that_fails_in_another_cell_is_built_there_and_no_cache_builds_all(builder):
     """The package claims abi3 and is not: its answer is the Python that compiled it."""
     write_abi3(builder.folder / "demo", answer="PY_MINOR_VERSION")

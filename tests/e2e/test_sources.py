@@ -154,6 +154,7 @@ def own_torch(release):
     return stand_ins.wheel("torch", release, {"torch/__init__.py": code}, tag="cp312-cp312-linux_x86_64")
 
 
+@pytest.mark.full
 def test_a_torch_beyond_the_catalogue_comes_from_an_index_or_a_file(builder, index):
     index.files.update([own_torch("2.90.0+cpu")])
     name, data = own_torch("2.91.0+mine")
