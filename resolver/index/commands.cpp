@@ -60,6 +60,13 @@ Strings requirements_of(const Cell& cell, const Plan& plan) {
   return usable == pin_of(cell) ? Strings{usable} : Strings{pin_of(cell), usable};
 }
 
+// The end of an install line.
+std::string beside_own_torch(const Strings& requirements) {
+  std::string words = " --no-binary torch";
+  for (const std::string& requirement : requirements) words += " " + shell_word(requirement);
+  return words;
+}
+
 }  // namespace
 
 std::string usable_requirement(const Cell& cell, const Plan& plan) {
@@ -74,23 +81,20 @@ std::string usable_requirement(const Cell& cell, const Plan& plan) {
 
 std::string install_command(Installer installer, std::string_view url, const Plan& plan,
                             const std::vector<Cell>& cells, const Strings& others) {
-  Strings packages, requirements, words;
+  Strings packages, requirements;
   for (const Cell& cell : cells) {
     packages.push_back(cell.package.str());
     append(requirements, requirements_of(cell, plan));
   }
   append(requirements, others);
-  for (const std::string& requirement : requirements) words.push_back(shell_word(requirement));
-  return find_links(installer, url, packages, pages_of(cells)) + " --no-binary torch " + join(words, " ");
+  return find_links(installer, url, packages, pages_of(cells)) + beside_own_torch(requirements);
 }
 
 std::string uv_index_command(std::string_view url, const Plan& plan, const Cell& cell) {
   std::string command = "uv pip install --only-binary " + cell.package.str();
   for (const std::string& page : pages_of({cell}))
     command += " --index " + shell_word(fmt::format("{}/{}/simple/", without_final_slash(url), page));
-  command += " --no-binary torch";
-  for (const std::string& requirement : requirements_of(cell, plan)) command += " " + shell_word(requirement);
-  return command;
+  return command + beside_own_torch(requirements_of(cell, plan));
 }
 
 std::string requirements_lines(std::string_view url, const Plan& plan, const Cell& cell) {

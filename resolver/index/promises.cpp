@@ -1,7 +1,7 @@
 #include "resolver/index/promises.hpp"
 
 #include <algorithm>
-#include <map>
+#include <iterator>
 #include <set>
 
 #include <fmt/core.h>
@@ -53,8 +53,8 @@ bool is_installable(const Cell& cell, const Snapshot& snapshot) {
 }
 
 // `cell` has all but its version.
-void add_promises(Cell cell, const std::set<Version>& versions, const Snapshot& snapshot,
-                  std::vector<Promise>& promises) {
+std::vector<Promise> promises_for(Cell cell, const std::set<Version>& versions, const Snapshot& snapshot) {
+  std::vector<Promise> promises;
   bool has_older_choice = false;
   for (const Version& version : versions) {
     cell.version = version;
@@ -73,10 +73,10 @@ void add_promises(Cell cell, const std::set<Version>& versions, const Snapshot& 
   }
   // With nothing else to take, an installer should hear why a build failed, and not try version after
   // version.
-  for (auto promise = promises.rbegin(); !has_older_choice && promise != promises.rend(); ++promise) {
-    if (promise->cell.package == cell.package && promise->cell.python == cell.python)
-      promise->caution.clear();
+  if (!has_older_choice) {
+    for (Promise& promise : promises) promise.caution.clear();
   }
+  return promises;
 }
 
 // The cell of that version that is likeliest to be asked for, and so to have its toolchain at hand.
@@ -157,9 +157,10 @@ std::vector<Promise> list_promises(const ChannelName& channel, Python python, Ar
     const auto recent = pins.find(recent_releases_pin(package));
     const auto versions = candidates(known, recent == pins.end() ? std::string_view() : recent->second,
                                      only ? SIZE_MAX : kMostReleases, channel.fork);
-    for (const bool free_threaded : {false, true})
-      add_promises({package, {}, channel.flavour, {python.minor, free_threaded}, arch}, versions, snapshot,
-                   promises);
+    for (const bool free_threaded : {false, true}) {
+      const Cell cell{package, {}, channel.flavour, {python.minor, free_threaded}, arch};
+      std::ranges::move(promises_for(cell, versions, snapshot), std::back_inserter(promises));
+    }
   }
   return promises;
 }

@@ -20,8 +20,9 @@ Response act_on_cell(const Request& request, Context& context, decltype(retry_ce
   if (auto refusal = require_json(request)) return *std::move(refusal);
   const Cell cell = parse_cell(captured_cell(request));
   const auto refusal = action(context.yard, context.snapshot(), cell, request.caller.actor());
-  return refusal ? refusal_response(request, *refusal)
-                 : cell_response(context, context.snapshot().status(cell));
+  if (refusal) return refusal_response(request, *refusal);
+  const Snapshot after = context.snapshot();
+  return cell_response(context.yard, after.status(cell), after);
 }
 
 std::string read_reason(std::string_view text) {

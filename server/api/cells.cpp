@@ -33,10 +33,9 @@ Json installer_view(const CellStatus& status, const Snapshot& snapshot) {
   return view;
 }
 
-Response cell_response(Context& context, const CellStatus& status) {
+Response cell_response(Yard& yard, const CellStatus& status, const Snapshot& snapshot) {
   constexpr int kLastLines = 20;
-  Yard& yard = context.yard;
-  Json view = installer_view(status, context.snapshot());
+  Json view = installer_view(status, snapshot);
   view["checks"] =
       checks_view(status.cell_wheel ? load_checks(yard, *status.cell_wheel) : std::vector<Check>());
   if (status.work == WorkState::failed && status.failed_attempt() != nullptr)
@@ -66,7 +65,7 @@ Response show_cell(const Request& request, Context& context) {
   const CellStatus status = snapshot.status(*cell);
   if (!snapshot.knows(status))
     return refusal_response(request, std::get<Refusal>(snapshot.plan->spec_for(*cell)));
-  return cell_response(context, status);
+  return cell_response(context.yard, status, snapshot);
 }
 
 }  // namespace wheelyard::api

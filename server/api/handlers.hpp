@@ -37,7 +37,7 @@ Response list_cells(const Request& request, Context& context);
 Response show_cell(const Request& request, Context& context);
 // With what somebody who installs it wants to know, which a list leaves out.
 Json installer_view(const CellStatus& status, const Snapshot& snapshot);
-Response cell_response(Context& context, const CellStatus& status);
+Response cell_response(Yard& yard, const CellStatus& status, const Snapshot& snapshot);
 // Throws InputError.
 Cell parse_cell(std::string_view id);
 // The id that a route under /api/v1/cells/ spells.

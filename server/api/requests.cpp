@@ -28,7 +28,8 @@ Response post_request(const Request& request, Context& context) {
   }
   const BuildQuery query = parse_build_query(request.body);
   const RequestAnswer answer = request_build(context.yard, context.plan.current(), query);
-  if (const auto* status = std::get_if<CellStatus>(&answer)) return cell_response(context, *status);
+  if (const auto* status = std::get_if<CellStatus>(&answer))
+    return cell_response(context.yard, *status, context.snapshot());
 
   const auto& refusal = std::get<Refusal>(answer);
   const bool is_being_read = query.source && refusal.kind == Refusal::Kind::busy;

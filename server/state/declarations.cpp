@@ -7,7 +7,7 @@
 
 #include "base/error.hpp"
 #include "base/url.hpp"
-#include "core/pep/requirement.hpp"
+#include "builder/attempt/requirements.hpp"
 #include "store/records/wheels.hpp"
 #include "wheel/retag.hpp"
 
@@ -39,12 +39,8 @@ Declaration foresee(const Spec& spec, const Description& description) {
                           description.requirements, description.extras};
   append(declaration.requirements, spec.filled(spec.recipe->dependencies));
   const SourceFiles& files = description.files;
-  const bool requires_torch = std::ranges::any_of(declaration.requirements, [](const std::string& text) {
-    const auto requirement = Requirement::parse(text);
-    return requirement && requirement->names_torch() && !requirement->is_for_extra();
-  });
-  declaration.pins_torch =
-      files.with_torch > 0 || files.uses_torch_builder || (files.cuda > 0 && requires_torch);
+  declaration.pins_torch = files.with_torch > 0 || files.uses_torch_builder ||
+                           (files.cuda > 0 && requires_torch(declaration.requirements));
   if (declaration.pins_torch) std::erase_if(declaration.requirements, is_minor_pin);
   return declaration;
 }

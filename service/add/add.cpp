@@ -76,7 +76,6 @@ void require_no_lost_settings(const Plan& plan, const AddCandidate& candidate) {
 }
 
 void add_entry(Draft& draft, AddCandidate& candidate) {
-  require_no_lost_settings(draft.plan(), candidate);
   Draft trial = draft;
   const Source& source = candidate.spec.source;
   trial.text = with_package(draft.text, draft.file.string(),
@@ -159,6 +158,7 @@ AddReport add_packages(const AddRequest& request, SourceReader& reader) {
   for (AddCandidate& candidate : candidates) {
     if (candidate.result != Result::open) continue;
     try {
+      require_no_lost_settings(plan, candidate);
       add_entry(draft, candidate);
     } catch (const InputError& error) {
       candidate.fail(error);
