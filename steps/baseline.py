@@ -100,8 +100,11 @@ def make_libraries(root: Path, triplet: str, ceilings: dict[str, str]) -> None:
     tools = f"{root}/bin/{triplet}-"
     shared = make_stub(tools, "libstdc++.so.6", ceilings, folder / "libstdc++.stub")
     archive = output_of("finding libstdc++.a", [tools + "g++", "-print-file-name=libstdc++.a"]).strip()
-    (folder / "libstdc++_newer.a").write_bytes(without_definitions(Path(archive).read_bytes(), shared))
-    run("indexing what is newer", [tools + "ranlib", folder / "libstdc++_newer.a"])
+    newer = folder / "libstdc++_newer.a"
+    # Its debug information would make a small wheel a fifth larger.
+    run("copying libstdc++.a", [tools + "objcopy", "--strip-debug", archive, newer])
+    newer.write_bytes(without_definitions(newer.read_bytes(), shared))
+    run("indexing what is newer", [tools + "ranlib", newer])
     make_stub(tools, "libgcc_s.so.1", ceilings, folder / "libgcc_s.stub")
     (WORK / "start.cpp").write_text(IOSTREAM_START)
     run("compiling iostream's start-up", [tools + "g++", "-O2", "-fPIC", "-c", "start.cpp"], cwd=WORK)

@@ -12,7 +12,7 @@ namespace {
 
 // Raise this when steps lays a layer out differently, so that old ones are not used.
 constexpr int kLayout = 2;
-constexpr int kBaselineLayout = 1;  // the same, for steps/baseline.py alone
+constexpr int kBaselineLayout = 2;  // the same, for steps/baseline.py alone
 
 std::string conda_platform(Arch arch) {
   return arch == Arch::x86_64 ? "linux-64" : "linux-aarch64";

@@ -3,6 +3,7 @@
 import os
 import signal
 import subprocess
+import zipfile
 
 import pytest
 
@@ -103,6 +104,11 @@ def test_new_library_features_stay_within_manylinux(builder):
     test = "test: \"python -c 'import demo; assert demo.answer == 42'\""
     builder.write_matrix(matrix(plain("demo", "axes: {cuda: [cpu]}, " + test)))
     builder.run("build")
+    builder.run("export", "site", "--no-releases")
+    (wheel,) = builder.folder.glob("site/files/*/*.whl")
+    with zipfile.ZipFile(wheel) as archive:
+        (binary,) = (archive.read(name) for name in archive.namelist() if name.endswith(".so"))
+    assert b"filesystem" in binary and b".debug_info" not in binary
     assert "manylinux_2_28" in cells(builder)["demo"]["wheel"]["filename"]
     assert "from C++" in builder.run("logs", "demo").stdout
 
