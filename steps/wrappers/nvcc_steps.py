@@ -101,6 +101,7 @@ class NvccSteps:
         self.write_module_id()
         own_files = digest_of(unit.own_files_digest() for unit in units)
         self.may_share_ptx = takes("device_code") and all(device_code.is_all_written(unit) for unit in units)
+        self.python = units[0].python_text()
         status = 0
         try:
             self.run(self.script.front_end)
@@ -154,8 +155,10 @@ class NvccSteps:
         if not self.may_share_ptx:
             self.run(cicc)
             return False
-        # With the package's files and its flags in the key, only torch's headers can differ.
-        setting = digest_of([self.setting_of(cicc, own_files), *device_code.own_flags(self.call.flags)])
+        # With the package's files and its flags in the key, only torch's headers can differ. The program
+        # lists Python's types too, so a look at another Python's would cost a run of the front end in vain.
+        flags = device_code.own_flags(self.call.flags)
+        setting = digest_of([self.setting_of(cicc, own_files), self.python, *flags])
         ptx, program, stub = (
             Path(value_of(option, cicc)) for option in ("-o", "--gen_device_file_name", "--stub_file_name")
         )

@@ -90,6 +90,10 @@ class Unit:
             [part._replace(text=b"") if part.file in dropped else part for part in self.parts], self.read
         )
 
+    def python_text(self) -> bytes:
+        """What it holds of Python's own headers."""
+        return b"".join(part.text for part in self.parts if part.file.startswith(PYTHON_HEADERS[0]))
+
     def own_files_digest(self) -> str:
         return digest_of(piece for file in self.files if is_own(file) for piece in (file, self.read(file)))
 

@@ -47,6 +47,12 @@ def test_without_python_all_that_stands_on_it_goes_and_the_rest_decides():
     assert not with_python(12, source='fail("please report a bug to PyTorch");').uses_python()
 
 
+def test_only_a_unit_that_keeps_python_s_headers_tells_pythons_apart():
+    assert with_python(12).python_text() != with_python(13).python_text()
+    assert with_python(12).python_text() == with_python(12, system=(), source="int other;").python_text()
+    assert with_python(12).without_python().python_text() == b""
+
+
 def test_the_prefix_ends_where_python_or_the_package_begins():
     prefix, rest = with_python(12).split_prefix()
     assert prefix.text() == with_python(13).split_prefix()[0].text()
