@@ -139,6 +139,17 @@ const Attempt* CellStatus::failed_attempt() const {
   return is_stuck && attempt && attempt->reason == reason ? &*attempt : nullptr;
 }
 
+void WorkRecord::add(Attempt attempt) {
+  const StageCost* compile = attempt.cost_of(Stage::compile);
+  if (attempt.outcome == Outcome::succeeded && compile != nullptr) {
+    CompileSize& size = compile_sizes[attempt.cell];
+    size = {std::max(size.files, attempt.progress.files_total),
+            std::max(size.peak_memory, compile->peak_memory), size.is_whole || attempt.compiled_afresh()};
+  }
+  Attempt& last = last_attempts[attempt.cell];
+  if (attempt.id >= last.id) last = std::move(attempt);
+}
+
 bool WorkRecord::is_running(const Cell& cell) const {
   const auto last = last_attempts.find(cell);
   return last != last_attempts.end() && last->second.outcome == Outcome::running;

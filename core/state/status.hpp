@@ -36,11 +36,21 @@ struct CellStatus {
   bool is_under_way() const { return work == WorkState::queued || work == WorkState::running; }
 };
 
+// The most that any successful compile of a cell has shown.
+struct CompileSize {
+  int files = 0;
+  std::int64_t peak_memory = 0;
+  bool is_whole = false;  // or else each found many files cached, and those may be the largest
+};
+
 // What the yard knows of work, as of one moment.
 struct WorkRecord {
   std::map<Cell, Attempt> last_attempts;
   std::vector<QueueEntry> queue;  // in order. A cell stays in it while it runs
+  std::map<Cell, CompileSize> compile_sizes;
 
+  // Attempts may come in any order, and more than once.
+  void add(Attempt attempt);
   bool is_running(const Cell& cell) const;
 };
 

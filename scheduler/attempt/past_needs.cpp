@@ -6,7 +6,7 @@ namespace wheelyard {
 
 int PastNeeds::expected_mb(const Recipe& recipe) const {
   constexpr int kLeastMb = 256;
-  return memory_per_job_mb > 0 ? std::max(kLeastMb, memory_per_job_mb * 5 / 4) : recipe.memory_per_job_mb;
+  return std::max(is_whole ? kLeastMb : recipe.memory_per_job_mb, memory_per_job_mb * 5 / 4);
 }
 
 const PastNeeds& PastAttempts::needs_of(const Cell& cell) {
@@ -21,10 +21,12 @@ const PastNeeds& PastAttempts::needs_of(const Cell& cell) {
     const Attempt& attempt = at->second;
     if (attempt.cell.flavour.cuda.is_cpu() != is_cpu) continue;
     past.killed_at_mb = std::max(past.killed_at_mb, attempt.workarounds.killed_at_mb.value_or(0));
-    if (attempt.outcome != Outcome::succeeded || !attempt.compiled_afresh()) continue;
-    past.files = std::max(past.files, attempt.progress.files_total);
-    past.memory_per_job_mb = std::max(past.memory_per_job_mb,
-                                      static_cast<int>(attempt.cost_of(Stage::compile)->peak_memory >> 20));
+    const auto measured = work_.compile_sizes.find(attempt.cell);
+    if (measured == work_.compile_sizes.end()) continue;
+    const CompileSize& size = measured->second;
+    past.is_whole = past.is_whole || size.is_whole;
+    past.files = std::max(past.files, size.files);
+    past.memory_per_job_mb = std::max(past.memory_per_job_mb, static_cast<int>(size.peak_memory >> 20));
   }
   return past;
 }

@@ -83,16 +83,12 @@ void update_attempt(Database& database, const Attempt& attempt) {
   if (finished && attempt.outcome != Outcome::interrupted) remove_from_queue(database, attempt.cell);
 }
 
-void read_last_attempts(Database& database, std::int64_t since, std::map<Cell, Attempt>& into) {
+void read_attempts_since(Database& database, std::int64_t revision, WorkRecord& into) {
   Rows rows = select_attempts(database,
-                              "revision > ? AND id = (SELECT max(id) FROM attempts AS other WHERE "
-                              "other.cell_key = attempts.cell_key)",
-                              since);
-  while (rows.next()) {
-    Attempt attempt = read_attempt(rows);
-    Attempt& last = into[attempt.cell];
-    last = std::move(attempt);
-  }
+                              "revision > ? AND (outcome = 'succeeded' OR id = (SELECT max(id) FROM attempts "
+                              "AS other WHERE other.cell_key = attempts.cell_key))",
+                              revision);
+  while (rows.next()) into.add(read_attempt(rows));
 }
 
 Attempt start_attempt(Yard& yard, const Spec& spec) {

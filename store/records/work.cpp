@@ -9,7 +9,7 @@ namespace {
 void bring_up_to_date(Database& database, LoadedWork& work) {
   const ReadTransaction snapshot(database);
   if (database.integer("SELECT deletion_revision FROM yard") > work.revision) work = {};
-  read_last_attempts(database, work.revision, work.record.last_attempts);
+  read_attempts_since(database, work.revision, work.record);
   work.revision = database.integer("SELECT work_revision FROM yard");
   const std::int64_t queue_revision = database.integer("SELECT queue_revision FROM yard");
   if (queue_revision != work.queue_revision) work.record.queue = read_queue(database);

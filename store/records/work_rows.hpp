@@ -3,7 +3,7 @@
 #pragma once
 
 #include "core/plan/spec.hpp"
-#include "core/state/attempt.hpp"
+#include "core/state/status.hpp"
 #include "store/sqlite/database.hpp"
 
 namespace wheelyard {
@@ -15,8 +15,8 @@ void note_deletion(Database& database);  // of attempts
 
 Attempt insert_attempt(Database& database, const Spec& spec);
 void update_attempt(Database& database, const Attempt& attempt);
-// The last attempt at each cell, where it has changed since that revision.
-void read_last_attempts(Database& database, std::int64_t since, std::map<Cell, Attempt>& into);
+// Those that have changed since, and are the last at their cell or have succeeded.
+void read_attempts_since(Database& database, std::int64_t revision, WorkRecord& into);
 
 void add_file_costs(Database& database, const Cell& cell, const std::vector<FileCost>& files);
 void drop_open_shards(Database& database, AttemptId attempt);

@@ -92,8 +92,8 @@ class Checker {
     apply(kStrayChecks);
     read_cell_wheels(database_);
     read_queue(database_);
-    std::map<Cell, Attempt> attempts;
-    read_last_attempts(database_, -1, attempts);
+    WorkRecord work;
+    read_attempts_since(database_, -1, work);
   }
 
   void hash_wheels() {

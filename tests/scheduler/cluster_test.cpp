@@ -78,7 +78,8 @@ TEST(PodNeeds, TradeCoresForMemoryAndStayWithinTheLimits) {
     return std::pair(pod.cores, pod.memory_mb);
   };
   EXPECT_EQ(needs({}, {8, 32768}), std::pair(5, 1024 + 5 * 6144));
-  EXPECT_EQ(needs({.files = 73, .memory_per_job_mb = 2048}, {8, 32768}), std::pair(8, 1024 + 8 * 2560));
+  EXPECT_EQ(needs({.files = 73, .memory_per_job_mb = 2048, .is_whole = true}, {8, 32768}),
+            std::pair(8, 1024 + 8 * 2560));
   EXPECT_EQ(needs({.killed_at_mb = 6400}, {8, 32768}), std::pair(2, 1024 + 2 * 12800));
   EXPECT_EQ(needs({.killed_at_mb = 6400}, {8, 4000}), std::pair(1, 4000));
 }
@@ -113,18 +114,22 @@ TEST(Manifests, KeepAutoscalersOffAskForDiskAndAllowASandbox) {
 }
 
 TEST(PastAttempts, GoByWhatAFreshCompileOfTheReleaseTook) {
-  const auto attempt_at = [](const Cell& cell, std::int64_t megabytes, int hits) {
-    Attempt attempt{{.outcome = Outcome::succeeded}, 1, cell};
+  WorkRecord work;
+  auto add = [&, id = 0](const Cell& cell, std::int64_t megabytes, int hits) mutable {
+    Attempt attempt{{.outcome = Outcome::succeeded}, ++id, cell};
     attempt.costs = {
         {.stage = Stage::compile, .peak_memory = megabytes << 20, .cache_hits = hits, .cache_misses = 1}};
-    return std::pair(cell, attempt);
+    work.add(attempt);
   };
-  const WorkRecord work{
-      {attempt_at(demo_cell("1.0", "cp311"), 800, 0), attempt_at(demo_cell("2.0"), 400, 9)}};
+  add(demo_cell("1.0", "cp311"), 800, 0);
+  add(demo_cell("1.0", "cp311"), 100, 9);
+  add(demo_cell("2.0"), 400, 9);
+  add(demo_cell("3.0"), 8000, 9);
   PastAttempts past(work);
   const Recipe recipe{.memory_per_job_mb = 7000};
   EXPECT_EQ(past.needs_of(demo_cell()).expected_mb(recipe), 1000);
   EXPECT_EQ(past.needs_of(demo_cell("2.0")).expected_mb(recipe), 7000);
+  EXPECT_EQ(past.needs_of(demo_cell("3.0")).expected_mb(recipe), 10000);
   Cell without_cuda = demo_cell();
   without_cuda.flavour = *Flavour::parse("2.6.0+cpu");
   EXPECT_EQ(past.needs_of(without_cuda).expected_mb(recipe), 7000);

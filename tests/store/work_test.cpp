@@ -155,6 +155,20 @@ TEST_F(Work, AttemptsAreListedAndRepairsRemembered) {
   EXPECT_EQ(remembered_workarounds(yard, demo_cell("1.0", "cp313")).ids(), Strings{"c++17"});
 }
 
+TEST_F(Work, WhatACompileTookOutlastsLaterAttempts) {
+  Attempt cold = start_attempt(yard, demo_spec());
+  cold.outcome = Outcome::succeeded;
+  cold.costs = {{.stage = Stage::compile, .peak_memory = 900, .cache_misses = 8}};
+  save_attempt(yard, cold);
+  const AttemptId last = end(demo_cell(), Outcome::failed).id;
+
+  Yard reopened(temp.path());
+  const auto work = load_work(reopened);
+  EXPECT_EQ(work->last_attempts.at(demo_cell()).id, last);
+  EXPECT_EQ(work->compile_sizes.at(demo_cell()).peak_memory, 900);
+  EXPECT_TRUE(work->compile_sizes.at(demo_cell()).is_whole);
+}
+
 TEST_F(Work, AnUpdatedRecordEqualsAFreshOneAndOldOnesNeverChange) {
   std::minstd_rand random(7);
   std::vector<Attempt> attempts{start_attempt(yard, demo_spec())};
