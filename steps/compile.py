@@ -25,7 +25,6 @@ from step import OUT, STEP, WORK, Json, StepError, main, output_of, run, say, wr
 BIN = Path(places.BIN)
 TREE = Path(places.TREE)
 GIT = ["git", "-C", str(TREE)]
-STATISTICS = Path(places.CCACHE_LOG)
 USES_SCM = re.compile(r"setuptools[-_.]scm", re.IGNORECASE)
 ALIASES = {"gcc": ["gcc", "cc"], "g++": ["g++", "c++"], "nvcc": ["nvcc"]}
 
@@ -128,17 +127,18 @@ def report_shortcuts(result: Json) -> None:
     for line in lines_of(places.SHORTCUT_LOG):
         shortcut, file = json.loads(line)
         files[shortcut].append(Path(file).name)
+    misses = -len(files["cached"])  # those that the second lookup found
+    for line in lines_of(places.CCACHE_LOG):  # a file's name, and then what happened to it
+        if line.startswith("# "):
+            file = line[2:]
+        elif line in ("direct_cache_hit", "preprocessed_cache_hit"):
+            files["cached"].append(Path(file).name)
+        misses += line in ("cache_miss", "recache")
     for shortcut, names in files.items():
-        say(f"{shortcut}: {' '.join(sorted(names))}")
-    counts = {shortcut: len(names) for shortcut, names in files.items()}
-    events = STATISTICS.read_text().split() if STATISTICS.exists() else []
-    second_chances = counts.get("cached", 0)
-    hits = events.count("direct_cache_hit") + events.count("preprocessed_cache_hit") + second_chances
-    result["cache_hits"], result["cache_misses"] = (
-        hits,
-        events.count("cache_miss") + events.count("recache") - second_chances,
-    )
-    result["shortcuts"] = counts | {"cached": hits}
+        if names:
+            say(f"{shortcut}: {' '.join(sorted(names))}")
+    result["cache_hits"], result["cache_misses"] = len(files["cached"]), misses
+    result["shortcuts"] = {shortcut: len(names) for shortcut, names in files.items()}
 
 
 def lay_out(request: Json) -> None:
@@ -221,6 +221,7 @@ def build(request: Json, result: Json) -> None:
     with the_yard_s_work(result):
         lay_out(request)
     copy_source(request)
+    say(f"compiler jobs at once: {request['jobs']}")
     (find_guess if request["only_guess"] else run_backend)(request, result)
 
 

@@ -190,6 +190,7 @@ def test_a_stopped_build_goes_on_from_its_finished_objects(builder):
     builder.run("build")
     (attempt,) = attempts(builder)
     assert (attempt["id"], compiled(attempt), attempt["shortcuts"]["cached"]) == (2, 1, 1)
+    assert "wheelyard: cached: early.cpp\n" in builder.run("logs", "demo").stdout
 
 
 @pytest.mark.full
