@@ -84,6 +84,10 @@ void read_toolchain(const Yaml& section, const Catalogue& catalogue, BuildSettin
 // `false`, or a switch for each of some shortcuts.
 Strings read_shortcuts_off(const Yaml& section) {
   const Strings all(kShortcuts.begin(), kShortcuts.end());
+  if (section.is_scalar() && std::ranges::count(all, section.text()) > 0) {
+    section.fail("`shortcuts` has a name without true or false",
+                 fmt::format("write `shortcuts: {{{}: false}}` to turn it off", section.text()));
+  }
   if (section.is_scalar()) return section.boolean() ? Strings() : all;
   section.allow_only(all);
   Strings off;

@@ -140,6 +140,9 @@ TEST_F(MatrixFile, FindsSourcesFromItsOwnFolder) {
 TEST_F(MatrixFile, NamesTheNearestSpelling) {
   EXPECT_EQ(complaint("\npakages: []"), R"(m.yaml:2: unknown key "pakages"; did you mean `packages`?)");
   EXPECT_EQ(complaint("python: 3.12"), "m.yaml:1: `python` is an axis; put it under `axes`");
+  EXPECT_EQ(complaint("packages: [{name: a, shortcuts: pruned}]"),
+            "m.yaml:1: `shortcuts` has a name without true or false; write `shortcuts: {pruned: false}` to "
+            "turn it off");
   EXPECT_EQ(complaint("on_demand: ture"),
             R"(m.yaml:1: "on_demand" needs true or false, but has "ture"; did you mean true?)");
   EXPECT_EQ(
