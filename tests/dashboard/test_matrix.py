@@ -70,6 +70,16 @@ def test_the_keyboard_reaches_a_cell_and_comes_back(page, yard):
     expect(page.locator(".square").nth(1)).to_be_focused()
 
 
+def test_an_untried_recipe_is_cautioned_against_even_where_nothing_builds(page, wheelyard):
+    wheelyard.write_matrix(
+        "axes: {torch: [2.6], python: [3.12]}\npackages: [{name: demo, versions: [1.0], untried: true}]"
+    )
+    page.goto(wheelyard.serve("--no-build").url)
+    page.locator(".square").click()
+    expect(page.get_by_role("dialog")).to_contain_text("no build has tried its recipe")
+    page.close()
+
+
 def test_a_large_matrix_has_squares_wherever_the_reader_scrolls(page, wheelyard):
     packages = ", ".join(f"{{name: p{number:03}, versions: [1.0]}}" for number in range(100))
     wheelyard.write_matrix(f"axes: {{torch: [2.6, 2.7], python: [3.11, 3.12]}}\npackages: [{packages}]")

@@ -117,6 +117,13 @@ def test_a_fresh_environment_gets_the_ready_torch_and_only_looking_queues_nothin
     assert "none of them would load" in env.client("doctor", status=1)
 
 
+def test_list_offers_no_build_of_a_yard_that_only_serves(site):
+    site.wheelyard.write_matrix(MATRIX + "    versions: [1.0]\n")
+    wait_for(lambda: site.server.json("/api/v1/cells")["cells"])
+    (row,) = json.loads(site.environment().client("list", "--json"))["packages"]
+    assert row["state"] == "unavailable" and "serves only" in row["note"]
+
+
 def test_a_path_of_this_machine_is_compiled_and_waits_for_no_admin(site, scheduled):
     site.publish("1.0")
     env = site.environment()

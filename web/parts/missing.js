@@ -16,8 +16,9 @@ const BASES = {
 export const fetchAdvice = (id) => get("install", { cell: id, url: yardUrl });
 
 export function whyMissing(id, { cell, reason }) {
-  if (cell?.work_state !== "queued") return h("p", prose(withoutId(reason, id), id));
-  return h("p", `It is number ${cell.queue_position} in the queue. `, cell.reason && prose(cell.reason, id));
+  const caution = cell?.caution && ` Note that ${cell.caution}.`;
+  if (cell?.work_state !== "queued") return h("p", prose(withoutId(reason, id), id), caution);
+  return h("p", `It is number ${cell.queue_position} in the queue. `, cell.reason && prose(cell.reason, id), caution);
 }
 
 /** Whether an installer that waits would get the missing wheel. */
@@ -29,7 +30,7 @@ export function estimate(cell) {
   const time = `about ${roughly(cell.seconds_left)}`;
   return h("p.estimate",
     h("b", cell.work_state === "idle" ? `Once you ask, it takes ${time}.` : `It should be ready in ${time}.`),
-    " ", BASES[cell.seconds_left_basis], cell.caution && ` Note that ${cell.caution}.`);
+    " ", BASES[cell.seconds_left_basis]);
 }
 
 export const askButton = (id, advice) =>

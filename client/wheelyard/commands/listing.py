@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import json
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 
 from .. import settings
 from ..cell import Cell
@@ -58,7 +58,15 @@ def _rows(current: Settings, target: Target) -> Iterator[Row]:
     for cell in cells:
         with contextlib.suppress(Refused):  # only the single answer has the estimate and the requirement
             cell = yard.cell(cell.id)
-        yield _row(cell)
+        row = _row(cell)
+        if row.state == "on request" and cell.seconds_left is None:
+            try:
+                yard.request(cell.package, cell.version, target, dry_run=True)
+            except NoPreview:
+                pass
+            except Refused as refusal:
+                row = replace(row, state="unavailable", note=str(refusal))
+        yield row
     for name in current.packages - {cell.package for cell in cells if not cell.fork}:
         try:
             yield _row(yard.request(name, "", target, dry_run=True))
