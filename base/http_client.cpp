@@ -3,15 +3,18 @@
 #include <array>
 #include <cstdlib>
 #include <memory>
+#include <span>
 
 #include <curl/curl.h>
 #include <unistd.h>
+
+#include "base/certificates.hpp"
 
 namespace wheelyard {
 namespace {
 
 // What the variable names, or else the first of these that exists.
-const char* certificates_at(const char* variable, std::initializer_list<const char*> places) {
+const char* certificates_at(const char* variable, std::span<const char* const> places) {
   if (const char* named = std::getenv(variable); named != nullptr && *named != '\0') return named;
   for (const char* place : places) {
     if (access(place, R_OK) == 0) return place;
@@ -79,11 +82,8 @@ class HttpTransfer {
       set(CURLOPT_CAPATH, nullptr);
       return;
     }
-    set(CURLOPT_CAINFO, certificates_at("SSL_CERT_FILE", {"/etc/ssl/certs/ca-certificates.crt",
-                                                          "/etc/pki/tls/certs/ca-bundle.crt",
-                                                          "/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem",
-                                                          "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem"}));
-    set(CURLOPT_CAPATH, certificates_at("SSL_CERT_DIR", {"/etc/ssl/certs"}));
+    set(CURLOPT_CAINFO, certificates_at("SSL_CERT_FILE", kCertificateBundles));
+    set(CURLOPT_CAPATH, certificates_at("SSL_CERT_DIR", std::array{"/etc/ssl/certs"}));
   }
 
   void set_connection() {

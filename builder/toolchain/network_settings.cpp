@@ -12,6 +12,7 @@
 #include <re2/re2.h>
 #include <unistd.h>
 
+#include "base/certificates.hpp"
 #include "base/environment.hpp"
 #include "base/error.hpp"
 #include "base/files.hpp"
@@ -99,8 +100,16 @@ Condarc conda_settings(UserFiles& user) {
 
 // Every tool gets every authority that the user trusts.
 std::string certificates(UserFiles& user, const std::vector<UserFile>& pip, const Condarc& conda) {
-  std::vector<Path> bundles = {"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt",
-                               "/etc/ssl/ca-bundle.pem"};
+  std::vector<Path> bundles(kCertificateBundles.begin(), kCertificateBundles.end());
+  // OpenSSL finds a folder's certificates by their hashed names.
+  static const RE2 hashed(R"([0-9a-f]{8}\.\d+)");
+  const std::string folders = environment_variable("SSL_CERT_DIR");
+  for (const std::string_view folder : split(folders, ':')) {
+    std::error_code absent;
+    for (const Path& file : std::filesystem::directory_iterator(folder, absent)) {
+      if (RE2::FullMatch(file.filename().string(), hashed)) bundles.push_back(file);
+    }
+  }
   for (const char* name : {"SSL_CERT_FILE", "CURL_CA_BUNDLE", "REQUESTS_CA_BUNDLE", "PIP_CERT"})
     bundles.emplace_back(environment_variable(name));
   bundles.insert(bundles.end(), conda.certificates.begin(), conda.certificates.end());

@@ -42,6 +42,15 @@ class NetworkSettings : public testing::Test {
   Environment before_;
 };
 
+TEST_F(NetworkSettings, AFolderOfCertificatesGivesThoseThatOpenSslWouldFind) {
+  write_file(home / "trusted/0a1b2c3d.0", "the lab's authority");
+  write_file(home / "trusted/server.key", "a secret");
+  set("SSL_CERT_DIR", "/absent:" + (home / "trusted").string());
+  const auto all = network_settings().at("certificates").get<std::string>();
+  EXPECT_TRUE(contains(all, "the lab's authority"));
+  EXPECT_FALSE(contains(all, "a secret"));
+}
+
 TEST_F(NetworkSettings, ACondarcGivesOnlyItsMirrorAndProxiesHoweverItWasSaved) {
   set("MIRROR_TOKEN", "abc");
   write_file(home / ".conda/.condarc",
