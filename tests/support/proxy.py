@@ -17,7 +17,10 @@ http {{
   uwsgi_temp_path tmp; scgi_temp_path tmp;
   server {{
     listen 127.0.0.1:{port} ssl; ssl_certificate {certificate}; ssl_certificate_key {key};
-    location /yard/ {{ proxy_pass {upstream}; proxy_buffering off; proxy_read_timeout 5h; }}
+    location /yard/ {{
+      proxy_pass {upstream}; proxy_buffering off; proxy_read_timeout 5h;
+      client_max_body_size 0; proxy_set_header X-Forwarded-For $remote_addr;
+    }}
   }}
 }}
 """
