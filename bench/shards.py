@@ -13,7 +13,6 @@ import math
 import sqlite3
 from pathlib import Path
 
-CORES = 4
 SHARD_SECONDS = 300  # the default of --shard-time
 
 
@@ -25,9 +24,9 @@ def finish_time(costs: list[float], cores: int) -> float:
     return max(free)
 
 
-def dealt(costs: list[float], shards: int) -> list[list[float]]:
+def dealt(costs: list[float], shards: int, cores: int) -> list[list[float]]:
     """Each shard's files, in the order in which the package's build comes to them."""
-    loads = [0.0] * (shards * CORES)
+    loads = [0.0] * (shards * cores)
     owners = {}
     for file in sorted(range(len(costs)), key=lambda file: -costs[file]):
         core = loads.index(min(loads))
@@ -39,13 +38,14 @@ def dealt(costs: list[float], shards: int) -> list[list[float]]:
 def time_to_wheel(
     costs: list[float], pods: int, start: float, options: argparse.Namespace, is_dealt: bool
 ) -> float:
+    cores = options.cores
     if pods == 1:
-        return start + finish_time(costs, CORES) + float(options.finish)
+        return start + finish_time(costs, cores) + float(options.finish)
     if is_dealt:
-        compiling = max(finish_time(files, CORES) for files in dealt(costs, pods))
+        compiling = max(finish_time(files, cores) for files in dealt(costs, pods, cores))
     else:  # the first to come takes a file
-        compiling = finish_time(costs, pods * CORES)
-    lookups = finish_time([options.lookup] * len(costs), CORES)
+        compiling = finish_time(costs, pods * cores)
+    lookups = finish_time([options.lookup] * len(costs), cores)
     # The final Job is taken to land on a node that a shard has warmed.
     return float(start + compiling + options.start + lookups + options.finish)
 
@@ -54,6 +54,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("files", type=Path, nargs="?")
     parser.add_argument("--save", nargs=2, metavar=("YARD.db", "PACKAGE"))
+    parser.add_argument("--cores", type=int, default=4, help="of each pod")
     for name, meaning in {
         "start": "seconds from a Job's creation to its first compiler",
         "toolchains": "seconds that a cold node takes to fetch them",
@@ -82,9 +83,9 @@ def main() -> None:
     with options.files.open() as table:
         costs = [float(row["cpu_seconds"]) for row in csv.DictReader(table, delimiter="\t")]
     print(f"{len(costs)} files, {sum(costs) / 3600:.2f} CPU hours; the longest takes {max(costs):.0f} s")
-    chosen = math.ceil(sum(costs) / (max(SHARD_SECONDS, *costs) * CORES))
+    chosen = math.ceil(sum(costs) / (max(SHARD_SECONDS, *costs) * options.cores))
     print(f"The server would ask for {chosen} shards")
-    print("Pods of 4 cores | minutes: warm | cold | warm, and no costs on record")
+    print(f"Pods of {options.cores} cores | minutes: warm | cold | warm, and no costs on record")
     for pods in sorted({1, 8, chosen, 32}):
         cases = [(options.start, True), (options.start + options.toolchains, True), (options.start, False)]
         minutes = (time_to_wheel(costs, pods, start, options, is_dealt) / 60 for start, is_dealt in cases)
