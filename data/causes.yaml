@@ -759,7 +759,7 @@ torch-api-removed:
     - (torch\.utils\.ffi) is deprecated
     - <error>.{0,60}?(DeprecatedTypeProperties)'.{0,30}?(?:c10|at)::ScalarType
   signs:
-    - match: <header>((?:ATen|c10|torch/csrc|caffe2)/[\w/]+\.(?:h|cuh))<is_missing>
+    - match: <header>((?:ATen|c10|torch/csrc|caffe2)/[\w/]+\.(?:h|hpp|cuh))<is_missing>
       except: ATen/ATen\.h:\s*\D|cmake_macros|CUDAContext\.h:\s*\D
     - <error>'(\w+)' (?:is not a member of|in namespace) '(?:at|c10|torch)\b
     - <error>(?:namespace|class) '(?:at|c10|torch)(?:::\w+)*' has no member '(\w+)
