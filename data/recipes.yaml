@@ -82,13 +82,27 @@ flash-attn:
 
 gsplat:
   - needs_cuda: true
-    untried: true
     sources: ["gsplat/cuda/csrc/*.cu", gsplat/cuda/csrc/third_party/glm/glm/glm.hpp]
     memory_per_job_mb: 4000
-    cpu_minutes: 40
+    cpu_minutes: 12
     modules: ["gsplat/csrc*.so"]
-    verify_requires: [packaging, setuptools]
-    imports: [gsplat]
+    dependencies: [packaging, setuptools]  # it imports them at the first call of a kernel
+    imports: [gsplat, gsplat.cuda._backend]
+    gpu_test: |
+      python -c '
+      import torch, gsplat
+      from gsplat.cuda._torch_impl import _spherical_harmonics
+      torch.set_default_device("cuda")
+      ways, terms = torch.randn(100, 3), torch.randn(100, 16, 3, requires_grad=True)
+      got, want = (each(3, ways, terms) for each in (gsplat.spherical_harmonics, _spherical_harmonics))
+      torch.testing.assert_close(got, want, atol=1e-4, rtol=1e-4)
+      slopes = (torch.autograd.grad(each.square().sum(), terms) for each in (got, want))
+      torch.testing.assert_close(*slopes, atol=1e-3, rtol=1e-3)
+      # One wide, half-opaque red blob in front of the camera.
+      blob = [torch.tensor([each]) for each in ([0., 0, 2], [1., 0, 0, 0], [1., 1, 1], .5, [1., 0, 0])]
+      camera = torch.eye(4)[None], torch.tensor([[[32., 0, 16.5], [0, 32, 16.5], [0, 0, 1]]])
+      image = gsplat.rasterization(*blob, *camera, 33, 33)[0]
+      torch.testing.assert_close(image[0, 16, 16], torch.tensor([.5, 0, 0]), atol=1e-3, rtol=0)'
 
 mamba-ssm:
   - needs_cuda: true
@@ -119,13 +133,25 @@ mamba-ssm:
 
 mmcv:
   - cuda_env: {FORCE_CUDA: "1"}
-    untried: true
     requires: ["setuptools<82"]  # for pkg_resources
     sources: [mmcv/ops/csrc/pytorch/pybind.cpp]
     memory_per_job_mb: 3000
-    cpu_minutes: 120
+    cpu_minutes: 40
     modules: ["mmcv/_ext*.so"]
     imports: [mmcv, mmcv.ops]
+    gpu_test: |
+      python -c '
+      import torch
+      from mmcv.ops import deform_conv2d, nms
+      torch.backends.cudnn.allow_tf32 = False
+      x = torch.randn(2, 4, 10, 10, device="cuda", requires_grad=True)
+      weight, no_offset = torch.randn(6, 4, 3, 3, device="cuda"), torch.zeros(2, 18, 8, 8, device="cuda")
+      got, want = deform_conv2d(x, no_offset, weight), torch.conv2d(x, weight)
+      torch.testing.assert_close(got, want, atol=1e-3, rtol=1e-3)
+      slopes = (torch.autograd.grad(each.sum(), x) for each in (got, want))
+      torch.testing.assert_close(*slopes, atol=1e-3, rtol=1e-3)
+      boxes = torch.tensor([[0., 0, 10, 10], [1, 1, 10, 10], [20, 20, 30, 30]], device="cuda")
+      assert nms(boxes, torch.tensor([.8, .9, .7], device="cuda"), .5)[1].tolist() == [1, 2]'
 
 natten:
   - torch: ">=2.5"
@@ -174,6 +200,14 @@ torch-cluster:
     cpu_minutes: 10
     modules: ["torch_cluster/_version_*.so", "torch_cluster/_knn_*.so"]
     imports: [torch_cluster]
+    gpu_test: |
+      python -c '
+      import torch
+      from torch_cluster import knn
+      points, asked = (torch.randn(count, 3, device="cuda", dtype=torch.double) for count in (200, 20))
+      got = knn(points, asked, 4)[1].view(20, 4)
+      want = torch.cdist(asked, points).topk(4, largest=False).indices
+      assert torch.equal(got.sort().values, want.sort().values)'
 
 torch-scatter:
   # The CUDA modules hold the CPU kernels too; FORCE_CUDA would compile those twice.
@@ -201,13 +235,22 @@ torch-scatter:
 
 torch-sparse:
   - cuda_env: {FORCE_ONLY_CUDA: "1"}
-    untried: true
     sources: ["csrc/cuda/*.cu", third_party/parallel-hashmap/parallel_hashmap/phmap.h]
     memory_per_job_mb: 4000
-    cpu_minutes: 25
+    cpu_minutes: 10
     modules: ["torch_sparse/_version_*.so", "torch_sparse/_spmm_*.so"]
     dependencies: [torch-scatter]
     imports: [torch_sparse]
+    gpu_test: |
+      python -c '
+      import torch
+      from torch_sparse import SparseTensor
+      dense = torch.randn(50, 40, device="cuda").relu()
+      x = torch.randn(40, 8, device="cuda", requires_grad=True)
+      got, want = SparseTensor.from_dense(dense) @ x, dense @ x
+      torch.testing.assert_close(got, want, atol=1e-4, rtol=1e-4)
+      slopes = (torch.autograd.grad(each.square().sum(), x) for each in (got, want))
+      torch.testing.assert_close(*slopes, atol=1e-3, rtol=1e-3)'
 
 transformer-engine-torch:
   # NVTE_PYTORCH_FORCE_BUILD stays unset: with it, 2.9.0 compiles, guesses, compiles again and fails.
@@ -225,8 +268,8 @@ transformer-engine-torch:
       - transformer_engine/wheel_lib/libtransformer_engine.so
     imports: [transformer_engine.pytorch]
     installs: transformer-engine[pytorch]=={version}
-  - versions: ">=2.10"
-    untried: true
+  - versions: "==2.21.0"
+    torch: ">=2.1,<2.16"  # it includes c10d/ProcessGroupNCCL.hpp
 
 yard-saxpy:
   - needs_cuda: true
