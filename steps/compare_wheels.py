@@ -29,9 +29,9 @@ RUNTIME_SUPPORT = re.compile(
     r"((typeinfo|typeinfo name|vtable|VTT) for |void |bool )?(std|__cxxabiv1|__gnu_cxx|c10)::"
     r"|operator (new|delete)|__cxa_|__gxx_|_Unwind_|_ITM_|__dynamic_cast|__stack_chk_|__libc_single"
     r"|(mem|str)[a-z]+$|(free|malloc|abort)$|pthread_mutex_"
-    # The inline destructor of AutogradMeta calls these, and g++ may or may not guess that it will run.
-    r"|torch::autograd::ForwardADLevel::"
 )
+# The inline destructor of AutogradMeta calls these, and g++ may or may not guess that it will run.
+OF_DESTRUCTOR = "torch::autograd::ForwardADLevel::"
 # g++ keeps some of pybind11's inline code in every file that includes it. `without_python` leaves that out.
 # These are the imports of a file that holds nothing else, if it is compiled without NDEBUG.
 OF_PYBIND11 = re.compile(
@@ -97,16 +97,22 @@ def read_wheel(wheel: Path) -> Contents:
     return contents
 
 
+def imports_of_inline_code(ours: set[str], theirs: set[str]) -> set[str]:
+    """Of those that only one of two binaries has."""
+    found = {name for name in ours ^ theirs if name.startswith(OF_DESTRUCTOR)}
+    if found:  # without NDEBUG, as in a CUDA file, the destructor also brings an assertion of SmallVector
+        found.add("__assert_fail")
+    return found | {*filter(RUNTIME_SUPPORT.match, ours ^ theirs), *filter(OF_PYBIND11.match, theirs - ours)}
+
+
 def differences(yard: Contents, plain: Contents) -> list[str]:
     found = []
     for kind in sorted(
         yard.keys() | plain.keys(), key=lambda kind: (kind != "file", "kernel" not in kind, kind)
     ):
         ours, theirs = yard.get(kind, {}), plain.get(kind, {})
-        for name in sorted(ours.keys() | theirs.keys()):
-            is_inline_code_s = RUNTIME_SUPPORT.match(name) or (OF_PYBIND11.match(name) and name not in ours)
-            if kind.startswith("import") and is_inline_code_s:
-                continue
+        passed = imports_of_inline_code(set(ours), set(theirs)) if kind.startswith("import") else set()
+        for name in sorted((ours.keys() | theirs.keys()) - passed):
             if name not in ours or name not in theirs:
                 found.append(
                     f"{kind}: {name} is only in the {'yard' if name in ours else 'plain build'}'s wheel"

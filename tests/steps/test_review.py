@@ -81,6 +81,8 @@ def test_a_comparison_passes_over_only_the_imports_of_inline_code():
 
     assert named(["memcpy"], ["PyDict_New", "std::locale::locale()"]) == 0
     assert named(["PyDict_New"], ["getppid", "at::empty()"]) == 3
+    assert named(["__assert_fail", "torch::autograd::ForwardADLevel::try_get_by_idx(unsigned long)"], []) == 0
+    assert named(["__assert_fail"], []) == 1
 
 
 @pytest.mark.parametrize(
