@@ -1,6 +1,6 @@
 """What cells cost with wheelyard, and with `pip wheel` on the same toolchain and GPU target.
 
-Usage: python3 bench/builds/compare.py [PACKAGE...]. Needs Docker, and takes about an hour on two cores.
+Usage: python3 bench/builds/compare.py [PACKAGE...]. Needs Docker, and takes 75 minutes on two cores.
 The table is printed, and saved with the logs in build/bench.
 """
 
