@@ -139,12 +139,17 @@ const Attempt* CellStatus::failed_attempt() const {
   return is_stuck && attempt && attempt->reason == reason ? &*attempt : nullptr;
 }
 
+void CompileSize::include(const CompileSize& other) {
+  files = std::max(files, other.files);
+  peak_memory = std::max(peak_memory, other.peak_memory);
+  is_whole = is_whole || other.is_whole;
+}
+
 void WorkRecord::add(Attempt attempt) {
   const StageCost* compile = attempt.cost_of(Stage::compile);
   if (attempt.outcome == Outcome::succeeded && compile != nullptr) {
-    CompileSize& size = compile_sizes[attempt.cell];
-    size = {std::max(size.files, attempt.progress.files_total),
-            std::max(size.peak_memory, compile->peak_memory), size.is_whole || attempt.compiled_afresh()};
+    compile_sizes[attempt.cell].include(
+        {attempt.progress.files_total, compile->peak_memory, attempt.compiled_afresh()});
   }
   Attempt& last = last_attempts[attempt.cell];
   if (attempt.id >= last.id) last = std::move(attempt);

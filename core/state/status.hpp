@@ -36,11 +36,13 @@ struct CellStatus {
   bool is_under_way() const { return work == WorkState::queued || work == WorkState::running; }
 };
 
-// The most that any successful compile of a cell has shown.
+// The most that any of some successful compiles has shown.
 struct CompileSize {
   int files = 0;
   std::int64_t peak_memory = 0;
   bool is_whole = false;  // or else each found many files cached, and those may be the largest
+
+  void include(const CompileSize& other);
 };
 
 // What the yard knows of work, as of one moment.

@@ -6,7 +6,8 @@ namespace wheelyard {
 
 int PastNeeds::expected_mb(const Recipe& recipe) const {
   constexpr int kLeastMb = 256;
-  return std::max(is_whole ? kLeastMb : recipe.memory_per_job_mb, memory_per_job_mb * 5 / 4);
+  const auto measured_mb = static_cast<int>(measured.peak_memory >> 20);
+  return std::max(measured.is_whole ? kLeastMb : recipe.memory_per_job_mb, measured_mb * 5 / 4);
 }
 
 const PastNeeds& PastAttempts::needs_of(const Cell& cell) {
@@ -21,12 +22,8 @@ const PastNeeds& PastAttempts::needs_of(const Cell& cell) {
     const Attempt& attempt = at->second;
     if (attempt.cell.flavour.cuda.is_cpu() != is_cpu) continue;
     past.killed_at_mb = std::max(past.killed_at_mb, attempt.workarounds.killed_at_mb.value_or(0));
-    const auto measured = work_.compile_sizes.find(attempt.cell);
-    if (measured == work_.compile_sizes.end()) continue;
-    const CompileSize& size = measured->second;
-    past.is_whole = past.is_whole || size.is_whole;
-    past.files = std::max(past.files, size.files);
-    past.memory_per_job_mb = std::max(past.memory_per_job_mb, static_cast<int>(size.peak_memory >> 20));
+    const auto size = work_.compile_sizes.find(attempt.cell);
+    if (size != work_.compile_sizes.end()) past.measured.include(size->second);
   }
   return past;
 }

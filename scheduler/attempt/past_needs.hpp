@@ -10,10 +10,8 @@ namespace wheelyard {
 
 // A figure is 0 where they showed nothing.
 struct PastNeeds {
-  int files = 0;
-  int memory_per_job_mb = 0;
-  bool is_whole = false;  // as in CompileSize
-  int killed_at_mb = 0;   // the most memory for each job with which a pod was killed
+  CompileSize measured;
+  int killed_at_mb = 0;  // the most memory for each job with which a pod was killed
 
   // What was measured, with room to spare. Until that is whole, at least the recipe's guess.
   int expected_mb(const Recipe& recipe) const;

@@ -29,7 +29,8 @@ GpuUse gpu_use(const BuildInputs& inputs, CurrentWheel wheel, const NodeKinds& n
 
 PodNeeds pod_needs(const BuildInputs& inputs, CurrentWheel wheel, const PastNeeds& past,
                    const NodeKinds& nodes, Capacity most) {
-  const int cores_to_build = past.files > 0 ? past.files : inputs.cpu_minutes() / kMinutesPerCore;
+  const int files = past.measured.files;
+  const int cores_to_build = files > 0 ? files : inputs.cpu_minutes() / kMinutesPerCore;
   const int useful_cores = wheel == CurrentWheel::built ? 1 : cores_to_build;
   const int wanted_mb = std::max(past.expected_mb(*inputs.recipe), 2 * past.killed_at_mb);
   const int per_job_mb = (wanted_mb + kGrainMb - 1) / kGrainMb * kGrainMb;

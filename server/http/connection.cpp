@@ -10,11 +10,10 @@
 #include <boost/asio/ssl/stream.hpp>
 #include <boost/asio/steady_timer.hpp>
 #include <fmt/format.h>
-#include <netinet/tcp.h>
-#include <poll.h>
 #include <unistd.h>
 
 #include "base/log.hpp"
+#include "server/http/peer.hpp"
 #include "server/http/wire.hpp"
 
 namespace wheelyard {
@@ -71,19 +70,6 @@ Response busy(std::string_view what) {
   Response response = text_response(503, fmt::format("The yard has too many {}; try again shortly.", what));
   response.headers.emplace_back("Retry-After", "5");
   return response;
-}
-
-bool has_left(int descriptor) {
-  pollfd state{.fd = descriptor, .events = POLLRDHUP};
-  return poll(&state, 1, 0) > 0;
-}
-
-// The kernel takes megabytes at once, so a slow client goes on receiving long after a write has ended.
-Clock::time_point last_sent(int descriptor) {
-  tcp_info info{};
-  socklen_t size = sizeof info;
-  if (getsockopt(descriptor, IPPROTO_TCP, TCP_INFO, &info, &size) != 0) return {};
-  return Clock::now() - std::chrono::milliseconds(info.tcpi_last_data_sent);
 }
 
 // One client. It lives while an operation of its own is pending, and runs on one thread but for what is
@@ -250,11 +236,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
   }
 
   void hold(std::shared_ptr<Wait> wait) {
-    // Probes keep a silent connection alive in a NAT, and find a client whose machine has gone.
-    const int probe_seconds = 60;
-    ErrorCode ignored;
-    socket_.set_option(Socket::keep_alive(true), ignored);
-    setsockopt(socket_.native_handle(), IPPROTO_TCP, TCP_KEEPIDLE, &probe_seconds, sizeof probe_seconds);
+    probe_while_silent(socket_.native_handle());
     wait_ = std::move(wait);
     wait_->on_answer([weak = weak_from_this(), executor = executor_](Response response) {
       asio::post(executor, [weak, response = std::move(response)]() mutable {

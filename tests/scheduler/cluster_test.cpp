@@ -78,7 +78,7 @@ TEST(PodNeeds, TradeCoresForMemoryAndStayWithinTheLimits) {
     return std::pair(pod.cores, pod.memory_mb);
   };
   EXPECT_EQ(needs({}, {8, 32768}), std::pair(5, 1024 + 5 * 6144));
-  EXPECT_EQ(needs({.files = 73, .memory_per_job_mb = 2048, .is_whole = true}, {8, 32768}),
+  EXPECT_EQ(needs({.measured = {.files = 73, .peak_memory = 2048LL << 20, .is_whole = true}}, {8, 32768}),
             std::pair(8, 1024 + 8 * 2560));
   EXPECT_EQ(needs({.killed_at_mb = 6400}, {8, 32768}), std::pair(2, 1024 + 2 * 12800));
   EXPECT_EQ(needs({.killed_at_mb = 6400}, {8, 4000}), std::pair(1, 4000));
