@@ -10,21 +10,20 @@ import contextlib
 import hashlib
 import re
 import shutil
-import sys
 import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
 from ..cell import Cell
-from ..checkout import Commit, Edited, published_commit
+from ..checkout import Edited
 from ..installed import find_installed
-from ..messages import NoPreview, Refused, Stop, say
+from ..messages import Stop, say
 from ..names import normal_name
 from ..settings import Settings, is_user_site
 from ..target import Target
-from ..waiting import ask_patiently, wait_for_wheel
 from . import handover
+from .commit_wheels import CommitWheels, CompiledHere
 from .guess import may_guess
 from .pip_parts import pip_module, replaced, requirement_from
 from .placeholders import Placeholders
@@ -38,10 +37,6 @@ _BUILDS_WITH_TORCH = re.compile(
     re.MULTILINE,
 )
 _COMPILES_CUDA = re.compile(rb"\.cu\b|\bnvcc\b|\b(project|enable_language)\([^)]*\bCUDA\b")
-
-
-class _CompiledHere(Exception):
-    """Its text says why."""
 
 
 class Sources:
@@ -58,7 +53,8 @@ class Sources:
         self._torch_pin = torch_pin
         self._settings, self._yard = settings, settings.yard
         self._factory, self._finder = factory, factory._finder
-        self._placeholders, self._folder, self._check = placeholders, folder, check
+        self._placeholders, self._folder = placeholders, folder
+        self._commits = CommitWheels(self._yard, self._finder, check)
         self._pips_prepare = pip_module("operations.prepare")._get_prepared_distribution
         self._pips_clone = pip_module("operations.prepare").unpack_vcs_link
         self._clones: dict[str, str] = {}
@@ -140,11 +136,11 @@ class Sources:
             return as_pip_does()
 
         try:
-            commit = self._commit_of(requirement, folder, is_archive)
+            commit = self._commits.commit_of(requirement, folder, is_archive)
             if steering is None:
                 return self._stand_in(requirement, name, as_pip_does)
-            cell = self._wheel_of(commit, name, steering)
-        except (Edited, _CompiledHere) as reason:
+            cell = self._commits.wheel_of(commit, name, steering)
+        except (Edited, CompiledHere) as reason:
             return self._compile(requirement, folder, str(reason), steering, as_pip_does)
         steering.chosen.add(cell.package)
         self._made_for[link] = cell.package, steering.target
@@ -171,82 +167,6 @@ class Sources:
         hashes = pip_module("utils.hashes").Hashes({"sha256": [digest]})
         links = (one.link for one in self._finder.find_all_candidates(name))
         return any(not link.is_file and link.is_hash_allowed(hashes) for link in links)
-
-    def _commit_of(self, requirement: Any, folder: Path, is_archive: bool) -> Commit:
-        if requirement.editable:
-            raise _CompiledHere("it is installed to be edited")
-        if is_archive:
-            raise _CompiledHere("no index has this very archive, so it may have been edited")
-        commit = published_commit(folder, is_fresh_clone=requirement.link.is_vcs)
-        if requirement.config_settings:
-            raise _CompiledHere("the command has --config-settings")
-        self._require_binary_allowed(normal_name(requirement.name or ""))
-        python = self._finder.target_python
-        if python.platforms or python.abis or python.py_version_info[:2] != sys.version_info[:2]:
-            raise _CompiledHere("the command is for another machine or Python")
-        if handover.outage():
-            raise _CompiledHere(handover.outage().rstrip("."))
-        return commit
-
-    def _require_binary_allowed(self, name: str) -> None:
-        if "binary" not in self._finder.format_control.get_allowed_formats(name):
-            raise _CompiledHere("the command has --no-binary")
-
-    def _wheel_of(self, commit: Commit, name: str, steering: Steering) -> Cell:
-        with _or_compiled_here(commit):
-            target = steering.target
-            known = list(self._known_cells(commit, target))
-        # A branch or a tag that the yard lists may be at another commit there.
-        for source, cell, is_exact in known:
-            self._check_package(cell, name)
-            with _or_compiled_here(commit):
-                if not (cell.wheel or handover.is_dry_run()):
-                    cell = wait_for_wheel(self._yard, self._request(source, target))
-                if cell.wheel and (is_exact or self._yard.commit_of(cell) == commit.hash):
-                    return cell
-        if handover.is_dry_run():
-            raise _CompiledHere(f"a dry run asks the yard for no build of commit {commit.hash[:9]}")
-        with _or_compiled_here(commit):
-            cell = self._request(self._source_to_ask_for(commit, target), target)
-        self._check_package(cell, name)
-        with _or_compiled_here(commit):
-            return wait_for_wheel(self._yard, cell)
-
-    def _source_to_ask_for(self, commit: Commit, target: Target) -> str:
-        """A path of this machine only if the yard has taken it on, so that no admin is asked about it."""
-        if not commit.urls:
-            raise Refused("its remote has no address that the yard could fetch.")
-        url = min(commit.urls, key=_is_local)
-        source = commit.source(url, commit.hash)
-        if _is_local(url):
-            try:
-                ask_patiently(lambda: self._yard.request_source(source, target, dry_run=True))
-            except (Refused, NoPreview) as error:
-                raise Refused(f"{url} is a path of this machine, so no build was requested.") from error
-        return source
-
-    def _known_cells(self, commit: Commit, target: Target) -> Iterator[tuple[str, Cell, bool]]:
-        """The sources that the yard has read already, and whether each names the commit by its hash."""
-        for ref in (commit.hash, *commit.refs):
-            for url in commit.urls:
-                source = commit.source(url, ref)
-                try:
-                    cell = self._yard.request_source(source, target, dry_run=True)
-                except NoPreview:
-                    return
-                except Stop:
-                    continue
-                if cell.wheel or not cell.trouble:
-                    yield source, cell, ref == commit.hash
-
-    def _request(self, source: str, target: Target) -> Cell:
-        return ask_patiently(lambda: self._yard.request_source(source, target))
-
-    def _check_package(self, cell: Cell, name: str) -> None:
-        if name not in ("", cell.package):
-            raise _CompiledHere(f"the yard takes it for {cell.package}")
-        self._require_binary_allowed(cell.package)
-        self._check(cell)
 
     def _compile(
         self,
@@ -296,19 +216,6 @@ class Sources:
     def _hand_over(target: Target) -> None:
         handover.set_target(target)
         handover.set_build_torch(target.torch)
-
-
-@contextlib.contextmanager
-def _or_compiled_here(commit: Commit) -> Iterator[None]:
-    try:
-        yield
-    except Stop as error:
-        reason = f"the yard has no build of commit {commit.hash[:9]} to give: {error}"
-        raise _CompiledHere(reason.rstrip(".")) from error
-
-
-def _is_local(url: str) -> bool:
-    return url.startswith("file:")
 
 
 def _mentions(folder: Path, *patterns: re.Pattern[bytes]) -> bool:
