@@ -122,18 +122,26 @@ def review(request: Json, wheel: Path, log: str, result: Json) -> None:
         acting.after_success(wheel, request, result)
 
 
+def read_ccache_log() -> tuple[list[str], int]:
+    """The names of the files that ccache had, and the number of those that it lacked."""
+    hits, misses = [], 0
+    for line in lines_of(places.CCACHE_LOG):  # a file's name, and then what happened to it
+        if line.startswith("# "):
+            file = line[2:]
+        elif line in ("direct_cache_hit", "preprocessed_cache_hit"):
+            hits.append(Path(file).name)
+        misses += line in ("cache_miss", "recache")
+    return hits, misses
+
+
 def report_shortcuts(result: Json) -> None:
     files = collections.defaultdict(list)
     for line in lines_of(places.SHORTCUT_LOG):
         shortcut, file = json.loads(line)
         files[shortcut].append(Path(file).name)
-    misses = -len(files["cached"])  # those that the second lookup found
-    for line in lines_of(places.CCACHE_LOG):  # a file's name, and then what happened to it
-        if line.startswith("# "):
-            file = line[2:]
-        elif line in ("direct_cache_hit", "preprocessed_cache_hit"):
-            files["cached"].append(Path(file).name)
-        misses += line in ("cache_miss", "recache")
+    hits, misses = read_ccache_log()
+    misses -= len(files["cached"])  # those that the second lookup found
+    files["cached"] += hits
     for shortcut, names in files.items():
         if names:
             say(f"{shortcut}: {' '.join(sorted(names))}")
