@@ -13,14 +13,17 @@ is_missing: (?:\s*(?::|：)|\s+No such file|[\x22\x27]|”|’)
 compiler_error: (?:\.\w{1,4}(?::\d+){1,2}|\(\d+\)|cc1plus|\bld|g\+\+|gcc)\s*:\s*(?:fatal |catastrophic |internal compiler )?(?:error|erreur|Fehler|errore|错误|致命错误)
 compiled_part: (?:(?:C\+\+|CUDA|compiled|native|custom) (?:extension|op)s?|kernels?)
 raised: (?:Error|Exception)\b
-undeclared: (?:is undefined|was not declared|has not been declared|does not name a type|undeclared|identifier not found|在此作用域中尚未声明)
+undeclared: (?:is undefined|was not declared|has not been declared|does not name a type|undeclared|identifier not found|在此作用域中尚未声明|未声明的标识符|找不到标识符)
 vendored: (?:third[_-]?party|3rd_?party|submodules|dependencies|extern(?:als?)?|vendor|deps)
 building: setup\.py(?:\x22|\x27), line|build_meta|egg_info|pip-(?:install|req-build|build-env)-|requirements to build|Preparing metadata|metadata-generation-failed|build backend returned
 undefined_symbol: under?fined symbol:?\s*'_?
 unloadable: (?:\W{0,3})\s*(?::|：)\s*(?:cannot open shared object|无法打开共享|Ne peut ouvrir|Kann die Shared|no se puede abrir|impossibile aprire|não é possível abrir|невозможно открыть|共有オブジェクト|(?:공유|동적) 오브젝트|無法開啟共用)
+windows: \\site-packages|cl\.exe|\\Program Files|error (?:C|LNK)\d{4}|(?-i:\b[C-Z]):[/\\]\w|\.win-amd64|\.vcxproj
+no_file: (?:\W{0,3})(?::|：)\s*(?:No such file|没有那个文件)
+std_name: (?:numeric_limits|runtime_error|cerr|cout|endl|array|vector|function|mutex|thread|atomic|[io]?stringstream|setw|unordered_(?:map|set)|invalid_argument|out_of_range|logic_error|accumulate|iota|sort)
 cpu_torch: (?:torch\.__version__\s*[=:]|PyTorch version:|\btorch[=-]*)\s*\d[\d.]*\+cpu|CUDA used to build PyTorch:\s*None|torch\.version\.cuda\s*(?:[=:]|is)\s*None
 rocm_torch: (?:torch\.__version__\s*[=:]|PyTorch version:|\btorch[=-]*)\s*\d[\w.]*\+rocm|/opt/rocm\S*/bin/hipcc|ROCM used to build PyTorch:\s*\d
-compiled: (?:[\w.]*(?:_cuda\w*|cuda_\w+|_cpp|_ext|_exts|_extension|_kernels?|_backend|_op|_ops|_gpu|_cpu|_lib|_c|_rasterization|_bindings?\w*|_cu|_cc|_cython|_native|_plugin|(?-i:CUDA|Cuda|Backend))|(?:[\w.]+\.)?(?-i:_C\w*|_ext|_cuda|cython_\w+|(?:cpu|gpu)_nms|MultiScale\w+)|[\w.]+\.lib\w+)\b
+compiled: (?:[\w.]*(?:_cuda\w*|cuda_\w+|_cpp|_ext|_exts|_extension|_kernels?|_backends?|_op|_ops|_gpu|_cpu|_lib|_c|_rasterization|_bindings?\w*|_cu|_cc|_cython|_native|_pybind\w*|_csrc|_clib|(?-i:CUDA|Cuda|Backend))|(?:[\w.]+\.)?(?-i:_C\w*|_ext|_cuda|cython_\w+|(?:cpu|gpu)_nms|MultiScale\w+)|[\w.]+\.lib\w+)\b
 
 ---
 
@@ -130,14 +133,14 @@ no-nvcc:
     - match: expected str, bytes or os.PathLike object, not NoneType
       needs: join\(\s*(?:\w+\.)*CUDA_HOME|nvcc was not found
     - CUDA_TOOLKIT_ROOT_DIR not found or specified|Specify CUDA_TOOLKIT_ROOT_DIR
-    - Could NOT find CUDA(?:Toolkit)? \(missing:[^)]{0,80}NVCC
+    - Could NOT find CUDA(?:Toolkit)? \(missing:[^)]{0,80}(?:NVCC|BIN_DIR)
     - Caffe2 version uses CUDA but I cannot find the CUDA
     - match: Error:\s*CUDA Toolkit not found|\bCUDA Toolkit not found
       needs: CMake Error
     - was requested, but nvcc was not found
     - \bnvcc(?:\.exe)?' is not recognized as
     - <raised>.{0,80}?(?:set|define|specify) (?:the )?'CUDA_?(?:HOME|PATH)
-    - Failed to detect a default CUDA architecture.{0,40}?Compiler output:\s*Call Stack|CUDA compiler (?:was )?not found
+    - Failed to detect a default CUDA architecture.{0,40}?Compiler output:\s*(?:Call Stack|-- Configuring|$)|CUDA compiler (?:was )?not found
     - No CUDA toolset found|CUDA_NVCC_EXECUTABLE-NOTFOUND|KeyError:\s*'CUDA_?(?:HOME|PATH)
     - \b(?:cicc|cudafe\+\+|ptxas|fatbinary|nvlink):\s*(?:command )?not found
     - \bnvcc(?:\.exe)?'(?::\s*(?:Permission denied|Not a directory|Befehl nicht gefunden|Kommando nicht gefunden|orden no encontrada|コマンドが見つかりません|команда не найдена|命令未找到)|\s*不是内部或外部命令)
@@ -145,7 +148,7 @@ no-nvcc:
       except: compiler version
       needs: in get_\w*(?:cuda|nvcc)\w*_version|in _check_cuda_version
     - <raised>:.{0,60}?(?:(?:unable to|failed to|can.?not|can.t|couldn.t|could not) (?:find|locate) (?:the |a )?'(?:nvcc|CUDA compiler)|\bnvcc' (?:is required|could not be found|cannot be found|not in (?:the )?.?PATH))
-    - <raised>:\s*(?:The )?CUDA (?:path|toolkit|installation|SDK|home) (?:could not be|was not|is not|not) (?:found|located)
+    - <raised>:\s*(?:The )?CUDA (?:(?:path|toolkit|installation|SDK|home) (?:could not be|was not|is not|not) (?:found|located)|(?:toolkit )?is required to (?:build|compile))
     - No CUDA toolkit found\. \w+ will be disabled
     - CMAKE_CUDA_COMPILER-NOTFOUND|Could not find compiler set in environment variable CUDACXX|CUDA_HOME does not exist
     - Unknown compiler\(s\):\s*\[\['nvcc|Could not find suitable CUDA compiler|/bin/nvcc' (?:does not exist|is not a file)
@@ -163,6 +166,8 @@ no-nvcc:
     - nvcc (?:was )?not found
     - which:\s*no nvcc in|The CUDA compiler identification is unknown
     - line \d+, in (?:_join_cuda_home|get_cuda_bare_metal_version)
+  errors:
+    - CMake Error:\s*CMAKE_CUDA_COMPILER not set
 
 cuda-torch-mismatch:
   summary: The CUDA toolkit is not the version that torch was built with.
@@ -171,7 +176,7 @@ cuda-torch-mismatch:
     make it use $CUDA_HOME with `patches`.
   own_machine: >-
     Compare `nvcc -V` with `torch.version.cuda`. Set CUDA_HOME to a toolkit of torch's version, or install the
-    torch that was built for your toolkit.
+    torch that was built for your toolkit. Then delete the build folder and build again.
   proofs:
     - detected CUDA version \(?[\d.]+\)? mismatches
     - mismatches the version that was used to compile
@@ -185,6 +190,7 @@ cuda-torch-mismatch:
     - FindCUDA says CUDA version is.{0,200}?but the CUDA headers say
     - CUDA compiler and CUDA toolkit headers are incompatible|Found two conflicting CUDA (?:installs|versions)
     - <raised>:.{0,80}?(?:CUDA|nvcc) (?:major )?versions? (?:mismatch|(?:do|does) not match)|<raised>:.{0,60}?compiled with (?:a )?different CUDA
+    - <undefined_symbol>_?cuda(?:(?:Pop|Push)CallConfiguration|RegisterFatBinaryEnd|SetupArgument|ConfigureCall|GetDeviceProperties_v2)
   hints:
     - line \d+, in (?:_check_cuda_version|check_cuda_torch_binary_vs_bare_metal|assert_no_cuda_mismatch)
 
@@ -214,13 +220,13 @@ cuda-too-old:
     - <raised>.{0,80}?(?:CUDA|nvcc)\b.{0,40}?(?:minimum (?:required|supported) (?:CUDA )?version|at least (?:version )?\d+\.\d)
     - PyTorch requires CUDA [\d.]+ (?:or|and) above|cannot be built with (?:this version of )?nvcc|<error>#error.{0,60}?CUDA (?:versions? )?(?:<|below|older)
     - namespace 'cuda::ptx' has no member
-    - <error>(?:identifier )?'(?-i:__nv_fp[468]|__nv_cvt_|CUtensorMap|cuTensorMap|CU_TENSOR_MAP_|cudaLaunch(?:KernelEx|Attribute|Config_t)|cuLaunchKernelEx|CUlaunch(?:Config|Attribute)|cudaMemPool|cudaGridDependency|cudaTriggerProgrammatic|cudaFuncAttribute\w*Cluster|CUDA_R_[468]F_|CUBLASLT_(?:MATMUL|EPILOGUE)_|CUBLAS_COMPUTE_|CU_MEM_HANDLE_TYPE_FABRIC|CUmemFabric|CUmulticast|cuMulticast|CUgreenCtx|__cvta_generic_to_|__grid_constant__)\w*'\s*<undeclared>
+    - \b(?-i:__nv_fp[468]|__nv_cvt_|CUtensorMap|cuTensorMap|CU_TENSOR_MAP_|cudaMemcpyBatchAsync|cudaEmulation|cudaLibrary|cudaMallocFromPoolAsync|cudaFreeAsync|cudaLaunch(?:KernelEx|Attribute|Config_t)|cuLaunchKernelEx|CUlaunch(?:Config|Attribute)|cudaMemPool|cudaGridDependency|cudaTriggerProgrammatic|cudaFuncAttribute\w*Cluster|CUDA_R_[468]F_|CUBLASLT_(?:MATMUL|EPILOGUE)_|CUBLAS_COMPUTE_|CU_MEM_HANDLE_TYPE_FABRIC|CUmemFabric|CUmulticast|cuMulticast|CUgreenCtx|__cvta_generic_to_|__grid_constant__)\w*'\s*<undeclared>
     - requires PTX ISA \.version [\d.]+ or later
     - match: Unsupported \.version [\d.]+; current version
       except: application ptx input
     - <error>(?:#error|static assertion failed).{0,80}?(?:requires? CUDA (?:toolkit |version )?(?:>=\s*)?\d|CUDA (?:>=\s*)?\d[\d.]*\+? (?:or \w+ )?(?:is )?required)
     - <raised>:.{0,80}?(?:only (?:supports?|supported (?:on|with)|works with) CUDA\s*(?:>=\s*\d|\d[\d.]*\+)|(?:CUDA|nvcc) (?:version )?[\d.]+ is (?:lower|less|older) than)
-    - <error>(?:identifier )?'(?-i:__(?:shfl\w*|ballot|any|all)_sync|__syncwarp|__activemask|_*nv_bfloat162?|cudaStreamCapture\w+|cudaGraph\w*_t|cublasLt\w+|cusparse(?:SpMM|SpGEMM|DnMat|SpMat)\w*)'\s*<undeclared>
+    - \b(?-i:__(?:shfl\w*|ballot|any|all)_sync|__syncwarp|__activemask|_*nv_bfloat162?|cudaStreamCapture\w+|cudaGraph\w*_t|cublasLt\w+|cusparse(?:SpMM|SpGEMM|DnMat|SpMat)\w*)'\s*<undeclared>
     - <raised>:.{0,60}?\bSM\s*\d[\w.]* requires CUDA
   hints:
     - requires CUDA\s*>=\s*\d
@@ -276,9 +282,18 @@ gcc-too-old:
     - <raised>.{0,100}?(?:(?:GCC|g\+\+)(?:\s+version)?\s*(?:(?:>=\s*\d[\d.]*|\d[\d.]*(?:\+| or (?:later|newer|higher|above))) is required|must be at least|is too old)|requires? (?:at least GCC|GCC\s*(?:>=|\d[\d.]* or (?:later|newer|higher|above))))
     - Your compiler \(\S+ [\d.]+\) may be ABI-incompatible
     - unrecognized command.line option '-(?:mavx512|mamx|march=|fcoroutines|fno-plt|fstack-protector-strong|ffile-prefix-map)|GCC version must be at least|GCC-?[\d.]+ or (?:newer|later|higher) is required
-    - Please use GCC \d+ or (?:higher|newer|later)
+    - Please use GCC \d+ or (?:higher|newer|later)|undefined (?:reference to 'std::filesystem::|symbol:\s*_ZNK?St10filesystem)
     - <error>#error.{0,60}?(?:requires? (?:at least )?(?:GCC|g\+\+) (?:version )?(?:>=\s*)?\d|(?:GCC|compiler)(?:\s+version)? (?:is )?too old|GCC (?:<|versions? (?:below|older))|GCC [\d.]+\+? (?:or \w+ )?(?:is )?required)
     - <raised>.{0,120}?(?:GCC|g\+\+) (?:version )?[\d.]+ is (?:too old|(?:lower|less|older) than)
+    - \b(?:_mm512_\w+|__m(?:128|256|512)(?:bh|h))' (?:was not declared|does not name a type)|error C1189:.{0,60}?requires C\+\+11
+
+cmake-too-old:
+  summary: This CMake is older than the package needs.
+  yard: 'Add `requires: ["cmake>=VERSION"]` to the package, with the version that the message asks for.'
+  own_machine: Run `pip install -U cmake`, check that `cmake --version` shows the new one, and delete the build folder.
+  proofs:
+    - CMake (?:version )?[\d.]+ or (?:higher|newer|later) is required|Could not find cmake module file:\s*CMakeDetermineCUDACompiler
+    - Policy 'CMP\d+' is not known to this version of CMake|Unknown CMake command '(?:cmake_path|target_link_options|add_link_options)\b
 
 missing-build-tool:
   summary: ["The build needs {name}, which is not installed or not on PATH.", A compiler or build tool is missing.]
@@ -324,7 +339,7 @@ missing-build-tool:
     - Failed to preprocess host compiler properties
     - (?:No such file or directory):?\s*'(git|pkg-config|patchelf|swig|cargo|autoconf|autoreconf)(?:\x27|\x22)
     - Command '\['(ninja)', '--version'\]' returned non-zero
-    - Failed to find (?:a )?(?:C\+\+|host) compiler|No working C\+\+ compiler found|no acceptable C compiler found|(CMake) (?:[\d.]+ or higher is required|is (?:required|not installed))
+    - Failed to find (?:a )?(?:C\+\+|host) compiler|No working C\+\+ compiler found|no acceptable C compiler found|(CMake) is (?:required|not installed)
     - Error checking compiler version for (cl|[\w+.-]+)(?:\.exe)?:\s*\[(?:WinError|Errno) 2\]
     - CMAKE_MAKE_PROGRAM is not set|Problem with the (CMake) installation|Unknown compiler\(s\)|linker 'cc' not found|can.t find Rust compiler|Compiler:\s*\S+ is not found
     - Cannot find command '(git)
@@ -334,10 +349,12 @@ missing-build-tool:
     - collect2:\s*fatal error:\s*cannot find '(ld)\b|(?:Cannot|Could not|Unable to) (?:find|locate) '(?:cl\.exe|MSVC\b|Visual Studio)|Compiler:\s*cl is not found
     - \b(rc|link|cl)\.exe' failed:\s*(?:None|No such)|LNK1158|Could not set up the environment for Microsoft Visual Studio|Microsoft Visual Studio configuration file '\S+ could not be found
     - No such file or directory:\s*'(?:/\w*bin/)?(ldconfig|which|ccache|nm|objdump)(?:\x27|\x22)
-    - CreateProcess failed:\s*The system cannot find|Host compiler targets unsupported OS
+    - CreateProcess failed:\s*The system cannot find|Host compiler targets unsupported OS|32 bit compilation is only supported|LNK1112
   suspects:
     - match: (?-i:\berror):\s*\[WinError 2\]
-      needs: compiler version for cl
+      needs: compiler version for (?:cl|\{compiler)
+  errors:
+    - CMake Error:\s*CMAKE_(?:CXX|C)_COMPILER not set
 
 no-gpu-at-build:
   summary: The build tried to detect the GPU to compile for, and there is none.
@@ -395,7 +412,7 @@ unsupported-gpu-arch:
     - invalid value for --gpu-architecture
   signs:
     - identifier '(?:__h(?:fma|add|mul|sub|div|neg|abs|max|min|eq|ne|[gl][te]|isnan|isinf)2?(?:_\w+)?|h2?(?:exp|log|sqrt|rsqrt|rcp)|__dp[24]a\w*|__bfloat1622float2|__bfloat162bfloat162|__(?:floats?2|halves)2?bfloat162\w*|__(?:reduce|match)_\w+_sync|__nanosleep|atomic\w+_(?:block|system))' is undefined
-    - no instance of overloaded function 'atomicAdd' matches the argument list.{0,60}?\((?:double|_*half2?|_*nv_bfloat162?) \*
+    - no instance of overloaded function 'atomicAdd' matches the argument list.{0,60}?\((?:double|_*half2?|_*nv_bfloat162?|float[24]) \*
     - only supports? (?:Ampere|Hopper|Turing) GPUs or newer
     - Error:.{0,60}?(?:Unsupported|Invalid|unknown) (?:CUDA |GPU )(?:arch\w*|compute capability)
     - <error>#error.{0,80}?(?:compute capability|__CUDA_ARCH__|sm_\d\d)
@@ -460,7 +477,12 @@ torch-missing-at-build:
     - >-
       {with_poetry}Poetry always builds in isolation. Install torch first, then run
       `poetry run pip install --no-build-isolation` with this package, or depend on a wheel of it.
+    - >-
+      {by_cmake}Install torch first, and build with `--no-build-isolation`. If you run CMake yourself, set
+      CMAKE_PREFIX_PATH to what `torch.utils.cmake_prefix_path` gives.
     - Install torch first, in a command of its own. Then install this package with `--no-build-isolation`.
+  names:
+    TorchConfig: {by_cmake: ""}
   proofs:
     - match: No module named 'torch(?:[^\w.]|$)
       needs: <building>|setup\.py|build.isolation|build wheel|build_wheel|Building wheel|metadata|Failed to build|pip install|<string>|CMake|ChefBuildError|PEP 517 build
@@ -471,7 +493,7 @@ torch-missing-at-build:
     - match: No module named 'torch(?:[^\w.]|$)
       unless: Traceback \(most recent
     - match: package configuration file provided by 'Torch'\s
-      needs: <building>|scikit.build
+      name: TorchConfig
       unless: CMake Warning.{0,120}?By not providing 'FindTorch
     - match: <raised>:.{0,60}?(?:(?:please|must|need to) (?:first )?install (?:Py)?torch\b|(?:unable to|could not|cannot|failed to) (?:import|find) '(?:Py)?torch(?:[^\w.]|\.\s)|requires (?:Py)?torch to be installed|(?:Py)?torch (?:is |was )?not (?:found|installed))
       needs: <building>|scikit.build
@@ -526,7 +548,7 @@ python-build-dep:
     - invalid command '(bdist_wheel)
     - <header>((?:numpy|pybind11)/[\w/]+\.h)<is_missing>
     - package configuration file provided by '(pybind11|nanobind)
-    - {match: "unexpected keyword argument 'use_ninja|project\\.license' must be valid exactly by one|AttributeError:\\s*install_layout", name: setuptools}
+    - {match: "unexpected keyword argument 'use_ninja|project\\.license' must be valid exactly by one|AttributeError:\\s*install_layout|missing the 'build_editable' hook|spawn\\(\\) got an unexpected keyword", name: setuptools}
     - match: <raised>:.{0,60}?(?:(?:please|must|need to) install '(Cython|numpy|wheel|setuptools|pybind11)\b|\b(?:Cython|numpy|setuptools|pybind11)' (?:>=\s*\S+ )?(?:is required|must be installed|is not installed))
       needs: <building>
     - Some build dependencies for \S+ (?:\S+ ){0,4}?are missing
@@ -570,16 +592,17 @@ missing-cuda-header:
   proofs:
     - <header>((?:cuda(?:_runtime\w*|_fp16|_pipeline\w*|_awbarrier|_texture_types|GL|_profiler_api|_device_runtime_api|_occupancy|_gl_interop|Typedefs|Profiler)?|cudnn(?:_v\d|_version|_ops\w*|_cnn\w*|_adv\w*|_graph|_backend)?|cutensor\w*|cudss|nvJitLink|nvPTXCompiler|nvcuvid|nvperf_\w+|fatbinary_section|host_config|device_(?:types|functions|atomic_functions)|math_constants|texture_types|cooperative_groups/\w+|nccl\w*|crt/\w+|cublas\w*|cusparse\w*|cusolver\w*|curand\w*|cufft\w*|cufile|cupti\w*|cuComplex|nvrtc|nvml|nvjpeg|nvshmem\w*|npp\w*|NvInfer\w*|nvToolsExt\w*|nvtx3/\w+|builtin_types|driver_types|vector_types|library_types|host_defines|device_launch_parameters|cooperative_groups|mma|thrust/[\w/]+)\.h(?:pp)?|cub/[\w/]+\.cuh|nv/target|cuda/(?:std/[\w/]+|__\w+(?:/\w+)*(?:\.h)?|atomic|barrier|pipeline|functional|version|semaphore|memory_resource|stream_ref|cmath))<is_missing>
   signs:
-    - match: Could NOT find (CUDNN|NCCL)\b[^.]{0,80}?INCLUDE
+    - match: Could NOT find (CUDNN|NCCL|TensorRT|NVSHMEM|cuTENSOR|cuSPARSELt)(?:\b[^.]{0,80}?|_)INCLUDE
       except: -- Could NOT
-    - Error:\s*(?:Could not|Cannot|Unable to) (?:find|locate) '((?:cudnn|nccl|cuda)\w*\.h)
-    - (?:Unable to|Could not|Cannot) (?:find|locate) '((?:cudnn|nccl|cuda_runtime|cublas)\w*\.h)\b
+    - (?:Unable to|Could not|Cannot) (?:find|locate) '((?:cudnn|nccl|cuda|cublas)\w*\.h)\b
     - match: Could NOT find CUDA(?:Toolkit)? \(missing:\s*CUDA(?:Toolkit)?_INCLUDE_DIR
       except: -- Could NOT
     - match: Caffe2 version uses cuDNN but I cannot find the cuDNN
       name: cudnn.h
   hints:
     - {match: "CUB_HOME' was not found", name: cub/cub.cuh}
+  suspects:
+    - (?:^|[\s\x22\x27])((?:cuda(?:_runtime\w*|_fp16)?|cudnn|cublas\w*|cusparse|cusolver\w*|curand\w*|nccl|thrust/\w+|crt/\w+)\.h)<no_file>
 
 missing-system-dev:
   summary: ["The system header {name} is missing.", A system library's development files are missing.]
@@ -625,14 +648,14 @@ missing-system-dev:
     - {match: "Unable to (?:pre-compile|JIT load the) async_io", name: libaio.h}
   signs:
     - {match: "Could NOT find Python\\w* \\(missing:[^)]{0,120}?(?:INCLUDE_DIR|Development)", name: Python.h}
-    - match: Could NOT find (?:OpenSSL|ZLIB|Boost|MPI|BLAS|LAPACK|OpenGL|GLEW|EGL|X11|JPEG|PNG|TIFF|CURL|Protobuf|Eigen3|GMP|HDF5|NUMA|PythonLibs)\b
+    - match: Could NOT find (?:OpenSSL|ZLIB|Boost|MPI|BLAS|LAPACK|OpenGL|GLEW|EGL|X11|JPEG|PNG|TIFF|CURL|Protobuf|Eigen3|GMP|HDF5|NUMA|PythonLibs|OpenMP\w*|FFMPEG|SndFile|BZip2|LibLZMA|OpenCV|OpenBLAS|MKL|TBB|GLUT|Vulkan|Glog|GFlags|SQLite3)\b
       except: -- Could NOT
     - was not found in the pkg-config search path
     - <raised>.{0,60}?(?:Cannot|Could not|Unable to) (?:compile|find) '(Python\.h)
     - <raised>.{0,120}?\binstall (?:the )?'(?:python[\d.]*|lib[\w.-]+)-dev(?:el)?\b
     - match: <header>((?:Eigen|eigen3)/[\w./-]+)<is_missing>
       unless: <vendored>/eigen|lietorch
-    - match: package configuration file provided by '(?:OpenCV|Eigen3|Boost|CGAL|TBB|glog|gflags|Ceres|glfw3)\b
+    - match: package configuration file provided by '(?:OpenCV|Eigen3|Boost|CGAL|TBB|glog|gflags|Ceres|glfw3|absl|Protobuf|gRPC|fmt|spdlog|yaml-cpp|PCL|Qt\d\w*|OpenEXR|assimp|nlohmann_json)\b
       unless: CMake Warning.{0,300}?\(find_package\)
     - headers not found; install \S+ development package|RandR headers not found|pg_config executable not found
     - ERROR:\s*Dependency '[\w+.-]+' not found, tried
@@ -666,6 +689,8 @@ missing-submodule:
     - Did you (?:run|initiali[sz]e|clone).{0,30}?(?:git submodule|submodules|--recursive)
     - Directory '\S*?\b<vendored>[/\\]\S+ is not installable
     - \b<vendored>[/\\]\S+ does not appear to be a Python project
+  suspects:
+    - \b((?:cutlass|cute|glm)/[\w./-]+\.(?:h|hpp))<no_file>
 
 sdist-lacks-sources:
   summary: ["The build compiles {name}, which its source lacks.", The build compiles a file that its source lacks.]
@@ -678,7 +703,7 @@ sdist-lacks-sources:
       except: \b<vendored>/
     - match: (?:cc1(?:plus)?|gcc|g\+\+|c\+\+|clang)\s*:\s*(?:fatal )?error:\s*(?:no such file or directory:\s*'\S+\.(?:cu|cpp|cc)\b|(?:\S*/)?([\w+.-]+\.(?:cu|cpp|cc|cxx)):\s*No such file)
       except: \b<vendored>/
-    - C1083:\s*Cannot open source file:\s*'\S+\.(?:cu|cpp|cc)\b
+    - C1083:\s*Cannot open source file:\s*'\S+\.(?:cu|cpp|cc)\b|No such file or directory:\s*'\S*pip-install-\S+\.(?:cu|cpp|cc)\b
 
 objects-not-compiled:
   summary: The linker lacks an object file, because the step that compiles it did not run or failed unseen.
@@ -686,8 +711,8 @@ objects-not-compiled:
     If you changed `ninja -v` to `ninja --version` in torch's cpp_extension.py, change it back, since that edit only
     hides the compiler's error. Delete the build folder, build again, and read the first error.
   errors:
-    - (?:g\+\+|c\+\+|gcc|clang)\s*:\s*(?:error|错误)\s*(?::|：)\s*\S+\.o\s*(?::|：)\s*(?:No such file|没有那个文件)
-    - \bld:\s*(?:cannot find|找不到) \S+\.o\b|LNK1181:.{0,200}?\.obj\b
+    - (?:g\+\+|c\+\+|gcc|clang)[\d.+-]*\s*:\s*(?:error|错误)\s*(?::|：)\s*\S+\.o\s*(?::|：)\s*(?:No such file|没有那个文件)
+    - \bld:\s*(?:cannot find|找不到) \S+\.o\b|clang\S*\s*error:\s*no such file or directory:\s*'\S+\.o\b|LNK1181:.{0,200}?\.obj\b
   hints:
     - MAX_JOBS=N\) 1\.\d+\.\d
 
@@ -720,7 +745,8 @@ missing-link-library:
     - match: (?:cannot find|unable to find library|library not found for|找不到|ne peut (?:pas )?trouver|no se puede encontrar|impossibile trovare|невозможно найти)\s*(?-i:-l)(?::lib)?([\w+-]+)
       unless: async_io:\s*please install|async_io requires the dev libaio|test\.c -o
     - \bld:\s*(?-i:-l)([\w+-]+) (?:kann nicht gefunden|が見つかりません)
-    - LNK1(?:181|104):\s*cannot open (?:input )?file '(\w+)\.lib
+    - match: LNK1(?:181|104):\s*(?:cannot open (?:input )?file|无法打开(?:输入)?文件)\s*'(\w+)\.lib
+      except: \b(?:m|aio|cufile|dl|rt|pthread)\.lib
   signs:
     # DeepSpeed probes for libaio and cuFile by linking, and goes on without them.
     - match: (?:cannot find|找不到)\s*(?-i:-l)([\w+-]+)
@@ -729,8 +755,8 @@ missing-link-library:
     - libcuda\.so cannot found
     - links to(?::| target) 'CUDA::(\w+)' but the target was not found
     - set to NOTFOUND\..{0,200}?(?:_LIBRARY|_LIB\b|\bLIB\w+).{0,20}? linked by target
-    - Failed to find (nvToolsExt)|Unable to find (cudart) library
-    - match: Could NOT find CUDA(?:Toolkit)? \(missing:\s*CUDA_CUDART
+    - Failed to find (nvToolsExt)|Could not find \w+_LIB\w* using the following names|Unable to find (cudart) library
+    - match: Could NOT find (?:CUDA(?:Toolkit)? \(missing:\s*CUDA_CUDART|(?:CUDNN|NCCL) \(missing:\s*\w+_LIBRAR\w+\))
       except: -- Could NOT
     - (?:ninja:\s*error:|No rule to make target) '/\S*/lib([\w+-]+)\.(?:so|a)[\d.]*', needed by
     - (?:g\+\+|c\+\+|gcc):\s*error:\s*/\S*/lib([\w+-]+)\.(?:so|a)[\d.]*:\s*No such file
@@ -761,21 +787,24 @@ torch-api-removed:
   signs:
     - match: <header>((?:ATen|c10|torch/csrc|caffe2)/[\w/]+\.(?:h|hpp|cuh))<is_missing>
       except: ATen/ATen\.h:\s*\D|cmake_macros|CUDAContext\.h:\s*\D
-    - <error>'(\w+)' (?:is not a member of|in namespace) '(?:at|c10|torch)\b
-    - <error>(?:namespace|class) '(?:at|c10|torch)(?:::\w+)*' has no member '(\w+)
-    - <error>'(?:const )?(?:class|struct|using) (?:at|c10|torch)::.{0,80}? has no member named '(\w+)
-    - <error>no member named '(\w+)' in (?:namespace )?'(?:at|c10|torch)\b
+    - \b(\w+)' (?:is not a member of|in namespace) '(?:at|c10|torch)\b
+    - (?:namespace|class) '(?:at|c10|torch)(?:::\w+)*' has no member '(\w+)
+    - <error>'(?:const )?(?:(?:class|struct|using) (?:\w+ = (?:class |struct )?)?|\w+' \{aka '(?:const )?(?:class |struct )?)?(?:at|c10|torch)::.{0,80}? has no member named '(\w+)
+    - no member named '(\w+)' in (?:namespace )?'(?:at|c10|torch)\b
     - <error>'((?:at|c10|torch)::[\w:]+)' has not been declared
     - No module named '(torch\._six)
     - cannot import name '(\w+)' from 'torch\.utils\.cpp_extension
-    - <error>.{0,60}?\b((?-i:THC(?:State|uda)\w*))
-    - <error>(?:identifier )?'(AT_(?:ASSERTM|ERROR|WARN|DISPATCH_\w+|CUDNN_CHECK)|TH[A-Z][a-z]+(?:Tensor|Blas|Storage)\w*|CHECK_EQ|CHECK_GE)' (?:was not declared|is undefined|has not been declared)
-    - <error>no matching function for call to '((?:at|c10|torch)::[\w:]+)\(
+    - <error>.{0,60}?\b((?-i:THC(?:State|uda)\w*|TH(?:Float|Long|Int)?Tensor\b))
+    - <error>(?:identifier )?'(AT_(?:ASSERTM|ERROR|WARN|DISPATCH_\w+|CUDNN_CHECK)|TH[A-Z][a-z]+(?:Tensor|Blas|Storage)\w*|(?-i:D?CHECK_(?:EQ|NE|[GL][ET]))|AT_CHECK)'\s*<undeclared>
+    - no matching function for call to '((?:at|c10|torch)::[\w:]+)\(
     - <error>no (?:type|template) named '(\w+)' in (?:namespace )?'(?:at|c10|torch)\b
     - <error>'(\w+)'\s*不是'(?:at|c10|torch)(?:::\w+)*'的成员
     - <error>.{0,60}?\b((?-i:THC[A-Z_]\w+))
     - error C2039:\s*'(\w+)'\s*:.{0,30}?'(?:at|c10|torch)\b
-    - <error>(?:identifier |use of undeclared identifier )?'((?-i:(?:TORCH|AT|C10)_[A-Z_\d]+|PackedTensorAccessor\w*|getCurrentCUDA\w+))'\s*(?:<undeclared>|is not a template)
+    - use of undeclared identifier '((?-i:(?:TORCH|AT|C10)_[A-Z_\d]+|D?CHECK_(?:EQ|NE|[GL][ET])))\b
+    - \b((?-i:(?:TORCH|AT|C10)_[A-Z_\d]+|PackedTensorAccessor\w*|getCurrentCUDA\w+))'\s*(?:<undeclared>|is not a template)
+  suspects:
+    - \b(THC?/\w+\.(?:h|cuh))<no_file>
 
 cxx-standard-too-low:
   summary:
@@ -802,6 +831,7 @@ cxx-standard-too-low:
     - <error>.{0,80}?requires (?:at least )?'(?:-std=|/std:)c\+\+(\d\d)
     - <error>.{0,80}?(?:(?:is|are) a C\+\+(\d\d) (?:feature|extension)|requires compiler flag '/std:c\+\+)
     - (?:c10|ATen)[/\\]\S+\.h(?:\(\d+\)|:\d+:\d+):\s*error:\s*(?:data member initializer is not allowed|expected '\(' for function-style cast)
+    - boxing\.h:\d+:\d+:\s*error:\s*expected primary-expression before 'void
 
 glibc-math-conflict:
   summary: The system's glibc declares math functions differently from this toolkit's math_functions.h.
@@ -845,21 +875,24 @@ nvcc-frontend-bug:
     - expected template-name before.{0,200}?cast_op_type
     - std_function\.h:(?:435|530):\d+:\s*<error>
   signs:
-    - ATen/core/boxing/impl/boxing\.h:\d+:\d+:\s*error:\s*expected primary-expression
+    - match: ATen/core/boxing/impl/boxing\.h:\d+:\d+:\s*error:\s*expected primary-expression
+      except: before 'void
     - ATen/core/(?:List_inl|ivalue_inl)\.h.{0,20}?error:\s*need 'typename
     - basic_string\.tcc.{0,20}?error:\s*cannot call member function.{0,300}? without object
     - /c\+\+/[\d.]+/chrono.{0,20}?internal compiler error
     - /c\+\+/[\d.]+/tuple:\d+:\d+:\s*error:\s*(?:mismatched argument pack|body of constexpr function|wrong number of template)
-    - nn/cloneable\.h:\d+:\d+:\s*error:\s*invalid .?static_cast
+    - nn/cloneable\.h:\d+:\d+:\s*error:\s*invalid .?static_cast|invalid 'static_cast' from type 'const torch::OrderedDict
     - pybind11[/\\]\S*\.h\(\d+\):\s*error:\s*too few arguments for template template parameter
     - match: \(\d+\):\s*internal error|nvcc error\s*:\s*'\S+' died|ptxas fatal\s*:\s*(?:Internal|Segmentation)
       except: signal (?:2|9|15)\b|writing file
     - pybind11/cast\.h.{0,12}?<error>no matching function for call to 'collect_arguments
     - <error>member 'torch::jit::\S+ may not be initialized|torch[/\\]\S+\(\d+\):\s*error:\s*a member with an in-class initializer must be const
-    - compiled_autograd\.h\(\d+\):\s*error C2872
+    - compiled_autograd\.h\(\d+\):\s*error C2872|error C2872:\s*'std'.{0,60}?compiled_autograd\.h
     - \.cu\.o\] Error 139|FAILED:\s*\[code=139\].{0,400}?nvcc\s
     - <error>.{0,60}?(?:reference to local binding|(structured binding)).{0,60}?(?:captured|enclosing function)
     - \.cudafe1\.stub\.c:\d+:\d+:\s*<error>
+  hints:
+    - basic_string\.tcc:\s*In instantiation of.{0,400}?_CharT = char(?:16|32)_t
 
 source-toolchain-drift:
   summary:
@@ -881,34 +914,33 @@ source-toolchain-drift:
   proofs:
     - (?:invalid redeclaration of type name|conflicting declaration|redefinition of|typedef redefinition).{0,40}?\b(_*nv_bfloat162?|_*half2?)\b
     - <error>(?:identifier |unknown type name )?'(?:std::)?(u?int(?:8|16|32|64|ptr|max)_t|FLT_MAX|FLT_MIN|FLT_EPSILON|DBL_MAX)' (?:does not name a type|was not declared|has not been declared|is undefined|is not a member|in namespace|不是一个类型名|在此作用域中尚未声明)
-    - match: <error>namespace '(?:\w+::)?(?:cub|thrust|cuda)(?:::\w+)*' has no member '(\w+)
+    - match: namespace '(?:\w+::)?(?:cub|thrust|cuda)(?:::\w+)*' has no member '(\w+)
       except: cuda::ptx|(?:at|c10|torch)::cuda
-    - <error>'(\w+)' (?:is not a member of|in namespace) '(?:cub|thrust)\b
+    - \b(\w+)' (?:is not a member of|in namespace) '(?:cub|thrust)\b
     - <error>(?:class |')+(?:struct )?cudaDeviceProp' has no member (?:named )?'(\w+)
   signs:
-    - <error>namespace 'std' has no member '(u?int\w+_t|runtime_error|numeric_limits)
-    - <error>'(numeric_limits|runtime_error)' is not a member of 'std
+    - namespace 'std' has no member '(u?int\w+_t|<std_name>)\b
+    - \b(<std_name>)' (?:is not a member of|in namespace) 'std\b
     - <error>(?:identifier )?'(texture)' is not a template|identifier '(?:cudaBindTexture\w*|cudaUnbindTexture|cusparse[SDCZX](?:csr(?:mv|mm|sv|sm|gemm|geam|2csc|2dense)|dense2|hyb|gtsv)\w*|tex[123]D\w*|PFN_cu\w+)' is undefined
     - <error>function '(atomicAdd)\(.{0,40}? has already been defined
     - cuda_(?:fp16|bf16)\.h(?:pp)?\(\d+\):\s*error
     - <error>more than one (?:operator|conversion function|instance of overloaded function).{0,200}?(?:__half|nv_bfloat16)
     - version of CUB in your include path is not compatible
     - <error>more than one instance of overloaded function 'std::__to_address
-    - <error>(?:identifier )?'((?-i:CUFFT|CUSPARSE)_\w+|cudaThreadSynchronize|nvtx\w+)' (?:was not declared|is undefined)
+    - \b((?-i:CUFFT|CUSPARSE)_\w+|cudaThreadSynchronize|nvtx\w+)' (?:was not declared|is undefined)
     - nvToolsExt\w*\.h.{0,12}?<error>(?:invalid redeclaration|redefinition|conflicting|.{0,60}?has already been (?:declared|defined))
     - match: <error>'(?:std::)?(\w+)' (?:(?:is not a member of|in namespace) 'std|<undeclared>)
       needs: is defined in header '\w+|did you forget to '#include
     - <error>more than one user-defined conversion from '(?:const )?(?:__half|_*nv_bfloat16)|<error>(?:reference to )?'(half|nv_bfloat16)' is ambiguous
     - <error>(?:unknown type name|no type named|use of undeclared identifier) '(u?int(?:8|16|32|64|ptr)_t|FLT_MAX)
     - <error>.{0,80}?(cuCtxCreate_v4|CUctxCreateParams|cudaMemLocation)|<error>too few arguments in function call.{0,120}?(?:cuCtxCreate|cudaGraph\w+|cudaStreamGetCaptureInfo|cudaMemPrefetchAsync)
-    - <error>(?:identifier )?'((?-i:CUDNN_CONVOLUTION_\w+_(?:PREFER_FASTEST|WORKSPACE_LIMIT|NO_WORKSPACE)|cudnnGetConvolution\w+Algorithm|cudnnSetRNNDescriptor\w*|cuda(?:Bind|Unbind)Texture\w*|textureReference|texture|PFN_cu\w+|CUB_\w+|DBL_(?:MIN|EPSILON)|U?INT(?:32|64)?_M(?:AX|IN)))'\s*<undeclared>
-    - <error>namespace 'std' has no member '(cerr|cout|array|function|o?stringstream|setw|unordered_map|invalid_argument|out_of_range|logic_error)'\s
+    - \b((?-i:CUDNN_CONVOLUTION_\w+_(?:PREFER_FASTEST|WORKSPACE_LIMIT|NO_WORKSPACE)|cudnnGetConvolution\w+Algorithm|cudnnSetRNNDescriptor\w*|cuda(?:Bind|Unbind)Texture\w*|textureReference|texture|PFN_cu\w+|CUB_\w+|DBL_(?:MIN|EPSILON)|assert|U?INT(?:32|64)?_M(?:AX|IN)))'\s*<undeclared>
     - <error>function '(\w+)\([^)]{0,80}?(?:half|bfloat16)[^)]{0,80}\)' has already been defined
     - <error>.{0,80}?\b(lerp)\b.{0,60}?(?:conflicts with|is ambiguous)
     - <error>.{0,60}?(?:not a class or struct name|is not a template|expected template-name).{0,160}?thrust::((?:unary|binary)_function|identity)
     - <error>no (?:operator '\S+ matches these operands|suitable (?:conversion function|constructor|user-defined conversion)).{0,120}?\b(__half2?|__nv_bfloat162?)\b
     - error C2039:\s*'(\w+)'\s*:.{0,30}?'(?:thrust|cub)\b
-    - <error>.{0,40}?(?:PyThreadState|_ts\b|_frame\b|PyFrameObject|PyArray_Descr|PyLongObject).{0,40}? has no member|<header>longintrepr\.h
+    - <error>.{0,40}?(?:PyThreadState|_ts\b|_frame\b|PyFrameObject|PyArray_Descr|PyLongObject).{0,40}? has no member|<header>(?:longintrepr\.h|math_functions\.hpp|(?:texture|surface)_fetch_functions\.h)
 
 wheel-guess-cross-device:
   summary: setup.py downloaded a prebuilt wheel, and could not move it to another file system.
@@ -921,7 +953,7 @@ wheel-guess-cross-device:
     - match: Invalid cross-device link|\[Errno 18\]
       needs: Guessing wheel URL|Raw wheel path|wheel_filename
   hints:
-    - <error>\[Errno 18\] Invalid cross-device link
+    - Invalid cross-device link
     - in run os\.rename\(wheel_filename
 
 wheel-guess-network:
@@ -957,7 +989,7 @@ incomplete-source:
       needs: <building>
       except: Could not open requirements file
   signs:
-    - can.t open file '\S*pip-install-\S*/([\w-]+\.py)
+    - can.t open file '\S*pip-install-\S*/([\w-]+\.py)|setuptools.scm was unable to detect version
 
 warnings-as-errors:
   summary: The package takes warnings for errors, and this compiler has a new one.
@@ -987,6 +1019,15 @@ relocation-overflow:
     - failed to convert GOTPCREL relocation|PC-relative offset overflow in
     - 截断重寻址至相符|LNK1248|\.nv_fatbin' (?:is too (?:large|big)|will not fit)
 
+hidden-kernel-template:
+  summary: One file launches a kernel template that another file defines, which nvcc no longer links from CUDA 13 on.
+  yard: "Use a newer release in `versions`, or add `env: {NVCC_APPEND_FLAGS: -static-global-template-stub=false}`."
+  own_machine: Set NVCC_APPEND_FLAGS=-static-global-template-stub=false, delete the build folder, and build again.
+  signs:
+    - match: hidden symbol '_Z\w+(?-i:EEv)\w+' isn.t defined
+      needs: cudafe1|\.cu\.o\b|nvcc
+    - cudafe1\.cpp:\(\.text\S*:\s*undefined reference to 'void [\w:]+<
+
 cxx11abi-mismatch:
   summary: The extension and torch were built with different C++ ABIs (_GLIBCXX_USE_CXX11_ABI).
   yard: >-
@@ -1011,20 +1052,18 @@ torch-version-mismatch:
     Install the wheel for your exact torch, or rebuild the extension. {how_to_rebuild}
   proofs:
     - <undefined_symbol>(?:Z[A-Z]{0,3}(?:2at|3c10|4c10d|5torch|6caffe2)|ZN8pybind11\w*?2at6Tensor|(?:at|c10|c10d|torch|caffe2)::|aoti_torch_|torch_\w+)
-    - Symbol not found:\s*__Z[A-Z]{0,3}(?:2at|3c10|5torch|6caffe2)
+    - Symbol not found(?::|\s+in flat namespace)\s*'_?_Z[A-Z]{0,3}(?:2at|3c10|5torch|6caffe2)
     - match: xFormers wasn.t buil[dt] with CUDA support
       needs: was built for:?\s*PyTorch
   signs:
     - libtorch_cuda_(?:cu|cpp)\.so:\s*cannot open shared object
     - operator torchvision::nms does not exist
     - <undefined_symbol>(?-i:TH(?:C|Float|Long|Storage))\w+
-    - entry point \S*@(?:at|c10|torch)@
-    - (?:DLL load failed while importing (?:_C\w*|\w*cuda\w*)|\[WinError 127\])\s*:?\s*(?:The specified procedure could not be found|找不到指定的程序)
     - Couldn.t load custom C\+\+ ops\. This can happen if your PyTorch and
-    - <raised>:.{0,80}?(?:compiled|built) (?:with|against|for) (?:Py)?torch (?:version )?v?\d.{0,60}?\bbut\b
+    - <raised>:.{0,80}?(?:compiled|built) (?:with|against|for|using) (?:Py)?torch:? (?:version:? )?v?\d.{0,60}?\bbut\b
     - (?:entry point|输入点)\s*\S*@(?:at|c10|torch)@|\[WinError 127\].{0,200}?\.pyd
     - <raised>:.{0,80}?(?:compiled|built) (?:with|against|for) (?:a )?(?:different|another|incompatible) (?:version of )?(?:Py)?torch
-    - DLL load failed while importing \w+\s*:\s*(?:The specified procedure could not be found|找不到指定的程序)
+    - (?:DLL load failed(?:\s+while importing \w+)?|\[WinError 127\])\s*:?\s*(?:The specified procedure could not be found|找不到指定的程序|指定されたプロシージャ|지정된 프로시저|Die angegebene Prozedur|La proc\S+dure sp|Не найдена указанная процедура)
   hints:
     - match: PyTorch \S+ with CUDA \w+ \(you have
       except: you have \S+\+cpu
@@ -1102,8 +1141,9 @@ no-kernel-image:
     - (?:error|failed|failure)\b.{0,80}?invalid device function|cudaErrorInvalidDeviceFunction
     - match: with CUDA capability sm_\d+ is not compatible with the current PyTorch
       unless: error:\s
-    - cuda (?:execution failed with |runtime )?error:? \(?(?:209|98)\b|has no device code compatible with CUDA arch
+    - cuda (?:execution failed with |runtime )?error:? \(?(?:209|98)\b|cuda runtime error \(48\)|has no device code compatible with CUDA arch
     - kernel \S+ is for sm\d+-sm\d+, but was built for|CUDA error:\s*named symbol not found
+    - <raised>:.{0,60}?(?:\bno|not find(?:\s+an?)?) (?:compatible|suitable) (?:\S+ )?(?:extension|kernel|binary|cubin)s? for (?:compute capability|sm_?\d)
 
 unsupported-ptx:
   summary: The driver is older than the toolkit that made this binary's PTX.
@@ -1139,7 +1179,7 @@ built-without-cuda:
     - Error:.{0,60}?(?:CUDA (?:extension|kernel|op)s? (?:is |are |was |were )?not (?:installed|built|compiled|available))
     - No module named '(?:mmcv\._ext|fused_layer_norm_cuda|amp_C)\b
     - <raised>.{0,60}?(?:No compiled with cuda|(?:compiled|built) (?:in|for|with|as) CPU.only|CPU.only build)
-    - <raised>:.{0,80}?(?:requires (?:the )?cuda extensions|(?:CUDA|GPU) support (?:is |was )?not (?:enabled|compiled|built)|(?:installed|built|compiled) without (?:the )?(?:--cuda_ext|libnatten)|CUDA (?:is )?not (?:enabled|supported|available) in this build)
+    - <raised>:.{0,80}?(?:requires (?:the )?cuda extensions|(?:CUDA|GPU) (?:support|version) (?:is |was )?not (?:enabled|compiled|built)|(?:installed|built|compiled) without (?:the )?(?:--cuda_ext|libnatten)|CUDA (?:is )?not (?:enabled|supported|available) in this build)
     - Device API (?:cuda|gpu) is not enabled|compiled with CPU_ONLY flag
     - module '[\w.]*(?:_C|_ext|_backend)' has no attribute '\w*(?:cuda|gpu)
     - <raised>:.{0,60}?\b\w+ (?:is )?not (?:compiled|built) (?:for|on) (?:GPU|CUDA)
@@ -1241,7 +1281,9 @@ python-version-unsupported:
     - <raised>:.{0,60}?(?:requires Python\s*(?:>=|version )?\s*3\.\d|Python 3\.\d+\+? (?:or \w+ )?is (?:required|not supported))
   suspects:
     - SyntaxError:\s*(?:future feature annotations|Missing parentheses in call to 'print)|No module named 'imp(?:[^\w.]|$)|KeyError:\s*'linux2
-    - (?:module 'collections' has no attribute|cannot import name '\w+' from 'collections'\s)|cannot import name '\w+' from 'typing'\s|mutable default <class
+    - (?:module '(?:collections|importlib|inspect|time|ast|typing|functools|platform|configparser)' has no attribute|cannot import name '\w+' from 'collections'\s)|cannot import name '\w+' from 'typing'\s|mutable default <class
+    - match: SyntaxError:\s*invalid syntax
+      needs: python(?:2\.7|3\.[45])[/\\]|\basync\s*=\s*True
 
 no-matching-distribution:
   summary:
@@ -1257,6 +1299,8 @@ no-matching-distribution:
     - Unable to find installation candidates for ([\w.-]*\w)|which doesn.t match any versions
     - PackagesNotFoundError|ResolvePackageNotFound|does not exist \(perhaps a (?:typo|missing channel)
     - HTTP error 40[34] while getting|Could not find suitable distribution for Requirement|No local packages or working download links
+    - match: \.whl\b.{0,40}?(?:HTTP Error 404|404 Not Found)|404 Client Error.{0,200}?\.whl
+      unless: Guessing wheel URL|Precompiled wheel not found|urlretrieve\(wheel_url
 
 install-replaced-torch:
   summary: The install changed torch, and other packages need the torch that was there.
@@ -1286,7 +1330,7 @@ bad-install-command:
     - ERROR:\s*Invalid requirement:|Could not open requirements file|looks like a filename, but the file does not exist|error:\s*option --\S+ not recognized|externally-managed-environment
     - can.t open file '\S*setup\w*\.py|error:\s*could not create '\S+\.(?:so|pyd)'\s*:\s*No such file|error:\s*package directory '\S+ does not exist|File 'setup\.py' (?:or '\S+ )?not found
   suspects:
-    - \bcd:\s*can.t cd to
+    - \bcd:\s*can.t cd to|Could not install packages due to an \w+:\s*\[Errno 2\] No such file or directory:\s*'\S+\.whl\b
 
 outdated-packaging:
   summary: The package's setup.py or pyproject.toml is in a form that this setuptools or pip refuses.
@@ -1333,21 +1377,78 @@ not-portable:
   summary: The package's source or flags are written for Linux and gcc, and this compiler refuses them.
   own_machine:
     - "{on_macos}Use a release that supports macOS, or take the flag out of setup.py. For OpenMP, install Homebrew's libomp."
+    - Edit the source to {mend}, or build under Linux or WSL 2.
     - Build under Linux or WSL 2, or look for a release or a fork that supports your system.
+  names:
+    long: {mend: "use int64_t for `long`, which has 32 bits on Windows"}
+    "M_*": {mend: define _USE_MATH_DEFINES before its first include}
+    OPT: {mend: "skip the lines of setup.py that read Python's OPT variable, which Windows lacks"}
   signs:
     - D8021|clang(?:\+\+)?:\s*error:\s*(?:unsupported (?:option|argument)|the clang compiler does not support)
     - C1083:.{0,60}?\b(?:unistd|pthread|dlfcn|sys/(?:time|mman|socket|resource|ioctl)|cxxabi|execinfo|x86intrin)\.h
-    - match: identifier '(?:uint|ushort|ulong|ssize_t|__builtin_\w+|__int128\w*|__asm__|not|and|or)' is undefined|asm operand type size\(\d\) does not match|C2065:\s*'(?:uint|ssize_t|M_PI|and|or|not)'\s*:|LNK20\d\d.{0,200}?data_ptr<long>|C2975
-      needs: \\site-packages|cl\.exe|\\Program Files|error (?:C|LNK)\d{4}
-    - (?:only supports? Linux|is not supported on Windows|Windows is not (?:\w+ )?supported)
-    - match: calling a __host__ function\('_*(?:floor|ceil|round|pow|sqrt|min|max|isnan|isinf)|is undefined in device code|expression must have a constant value|error C(?:2131|2169)|error C3861:\s*'(?:__builtin_\w+|posix_memalign|aligned_alloc|clock_gettime)|LNK1181:.{0,60}?'(?:m|aio|dl|pthread|stdc\+\+)\.lib
-      needs: \\site-packages|cl\.exe|\\Program Files|error (?:C|LNK)\d{4}|[A-Z]:[/\\]Users
+    - match: identifier '(?:uint|ushort|ulong|ssize_t|__builtin_\w+|__int128\w*|__asm__|not|and|or)' is undefined|asm operand type size\(\d\) does not match|C2065:\s*'(?:uint|ushort|ulong|ssize_t|__attribute__|__PRETTY_FUNCTION__|and|or|not)'\s*:|error C(?:2975|2398|2466|2057|7555)
+      needs: <windows>
+    - (?:only supports? Linux|<raised>:\s*Unsupported (?:platform|OS|operating system)\b|is not supported on Windows|Windows is not (?:\w+ )?supported)
+    - match: calling a __host__ function\('_*(?:floor|ceil|round|pow|sqrt|min|max|isnan|isinf)|is undefined in device code|expression must have a constant value|error C(?:2131|2169)|error C3861:\s*'(?:__builtin_\w+|posix_memalign|aligned_alloc|clock_gettime)|LNK1181:.{0,60}?'(?:m|aio|cufile|dl|rt|pthread|stdc\+\+)\.lib
+      needs: <windows>
     - No module named '(?:fcntl|resource|pwd|termios)(?:[^\w.]|$)|module 'os' has no attribute '(?:uname|sched_getaffinity|geteuid)
+    - LNK20\d\d.{0,200}?(?:data(?:_ptr)?|item|accessor)<(long)\b
+    - \b((?-i:M_(?:PI\w*|E|LOG\w+|LN\d+|SQRT\w+|[12]_\w*PI)))'\s*(?:is undefined|undeclared|未声明)
+    - match: NoneType' object has no attribute 'split
+      needs: in opt\.split\(\)
+      name: OPT
   proofs:
     # DeepSpeed's source has symbolic links, which Windows unpacks as plain files.
     - {match: "No module named 'op_builder", needs: '\\setup\.py'}
   errors:
     - \\\w+\.cu\(\d+\):\s*error:\s*name must be a namespace name
+
+msvc-not-conforming:
+  summary: The headers need standard behaviour that MSVC gives only on request.
+  own_machine: Run `set CL=/Zc:__cplusplus /Zc:preprocessor` and `set DISTUTILS_USE_SDK=1` in the x64 Native Tools prompt, and build again.
+  signs:
+    - <error>.{0,60}?traditional preprocessor|<error>.{0,200}?/Zc:(?:__cplusplus|preprocessor)\b[^/-]{0,20}\bcl\b
+    - cutlass::platform' has no member '\w+_v\b|\w_v'\s*(?:is not a member of|不是)\s*'cutlass::platform
+
+macos-toolchain:
+  summary: The compiler, its C++ library and the deployment target do not fit each other on this Mac.
+  own_machine: >-
+    Install the command line tools again with `xcode-select --install`. Build with CC=clang, CXX=clang++ and
+    MACOSX_DEPLOYMENT_TARGET set to your macOS version.
+  signs:
+    - MACOSX_DEPLOYMENT_TARGET mismatch|invalid deployment target for -stdlib|is unavailable:\s*introduced in macOS|only available on macOS \d
+    - match: <error>'(?:algorithm|array|atomic|c(?:assert|math|std\w+|string)|complex|functional|iostream|memory|string|tuple|type_traits|utility|vector)' file not found
+      needs: /Users/|/var/folders/|macosx|Xcode|CommandLineTools
+
+unsupported-cpu:
+  summary: The code uses instructions that this CPU does not have.
+  own_machine: >-
+    Compare the CPU's flags in `lscpu` with what the package needs, and build from source on this machine. On ARM,
+    take a release that supports it, or remove the x86 flags and headers from the source.
+  signs:
+    - Illegal instruction(?:\s*\(core dumped|:\s*4)|signal:? SIGILL|Fatal Python error:\s*Illegal instruction|0xc000001d|WinError -1073741795
+    - <header>(?:[a-z]mm|x86)intrin\.h<no_file>|unrecognized command.line option '-m(?:avx2?|sse[\d.]*|fma|f16c)\b
+  errors:
+    - CMake Error.{0,160}?requires (?:\S+ ){0,2}?(?:AVX|AMX)
+
+host-code-in-kernel:
+  summary: A kernel uses a constant or a function that this compiler gives only to the host's code.
+  own_machine: >-
+    Make the constant that the message names a macro, or call CUDA's own function with arguments of one type, such
+    as `powf`. For a constexpr function, give nvcc `--expt-relaxed-constexpr`. MSVC is stricter here than gcc.
+  errors:
+    - (?:<compiler_error>\s*:\s*)?identifier '[^\x22]{1,100}' is undefined in device code
+    - (?:<compiler_error>|\berror)\s*:\s*calling a (?:constexpr )?__host__ function
+
+mixed-system-headers:
+  summary: The compiler takes the C library's headers from two places, or in the wrong order.
+  own_machine: >-
+    Take /usr/include out of CPATH, CPLUS_INCLUDE_PATH and any `-isystem` flag. Use either conda's compilers or the
+    system's for the whole build, and check that the C library's development package is installed.
+  signs:
+    - /c\+\+/\S+/cmath:\d+:\d+:\s*fatal error:\s*'math\.h|Never use <bits/\S+ directly|<error>'(?:__(?:BEGIN|END)_NAMESPACE_\w+|timespec_get)'\s*(?:<undeclared>|in '::)
+  proofs:
+    - /c\+\+/\S+/cstdlib:\d+:\d+:\s*fatal error:\s*'stdlib\.h
 
 windows-line-endings:
   summary: A shell script has Windows line endings, so each of its lines ends in a stray character.
@@ -1392,7 +1493,7 @@ compiler-rejects-headers:
     - "{on_windows}Use the MSVC toolset and the CUDA toolkit of this torch's time, or a newer torch. Check also the package's /std flag."
     - Use the CUDA toolkit of `torch.version.cuda`, with a gcc of the same age in CC and CXX. Check also the package's -std flag, and that no second CUDA or CUB is on the include path.
   errors:
-    - (?:\btorch[/\\](?:lib[/\\])?include|/include/c\+\+|\\MSVC|/usr/include|\bcuda[\d.-]*/(?:bin/\.\./+)?(?:targets/[\w-]+/)?include|\bv\d\d\.\d[/\\]include|\bcub[/\\](?:device|block|agent|warp|thread)|\bthrust[/\\](?:system|detail)|\binclude[/\\](?:cub|thrust|crt|cuda))[/\\][\w./\\+-]{1,120}?<compiler_error>
+    - (?:\btorch[/\\](?:lib[/\\])?include|/include/c\+\+|\\MSVC|/usr/include|\bcuda[\d.-]*/(?:bin/\.\./+)?(?:targets/[\w-]+/)?include|\bv\d\d\.\d[/\\]include|\bcub[/\\](?:device|block|agent|warp|thread)|\bthrust[/\\](?:system|detail)|/targets/[\w-]+/include|\binclude[/\\]pybind11|\binclude[/\\](?:cub|thrust|crt|cuda))[/\\][\w./\\+-]{1,120}?<compiler_error>
     - CMake Error at \S+CMake(?:Test\w+Compiler|DetermineCompilerId)\.cmake
   suspects:
     - is not able to compile a simple test program|Compiling the CUDA compiler identification source file.{0,60}? failed
@@ -1411,7 +1512,8 @@ stale-build:
   summary: Files from an earlier build are in the way.
   own_machine: Delete the source's `build` folder and its compiled modules, or the package's folder in ~/.cache/torch_extensions, and build again.
   signs:
-    - Does not match the generator used previously|is different than the directory \S+ where CMakeCache\.txt was created|\.so:\s*(?:file too short|invalid ELF header)|does not define (?:module export|init) function
+    - Does not match the generator used previously|is different than the directory \S+ where CMakeCache\.txt was created|\.so:\s*(?:file too short|invalid ELF header)
+    - file_baton\.py', line \d+,? in wait|Running '\S*(?:pip-build-env|builds-v\d)\S+ '--version' failed with
 
 package-own-header-missing:
   summary: ["The source includes {name}, which is not in the package or on its include path.", The source includes a header that is not there.]
@@ -1435,9 +1537,11 @@ windows-dll-load:
 
 torch-not-imported:
   summary: The extension was loaded before torch, so torch's libraries were not found.
-  own_machine: Put `import torch` before the extension's import. If it is there already, torch's install is broken, so install torch again.
+  own_machine: >-
+    Put `import torch` before the extension's import. If it is there already, the extension is for another torch, or
+    does not link torch's libraries, so rebuild it.
   signs:
-    - \blib(?:c10|torch|torch_cpu|torch_python)\.so<unloadable>
+    - \blib(?:c10|torch|torch_cpu|torch_python)\.so<unloadable>|<undefined_symbol>THPVariable\w+|Library not loaded:\s*@rpath/lib(?:c10|torch\w*)\.dylib
 
 driver-too-old:
   summary: The NVIDIA driver is older than this torch's or this extension's CUDA needs.
@@ -1445,7 +1549,7 @@ driver-too-old:
     `nvidia-smi` shows the newest CUDA that the driver runs. Update the driver, or install torch and the extension for
     a CUDA of that major version.
   signs:
-    - driver version is insufficient|NVIDIA driver on your system is too old|cudaErrorInsufficientDriver|forward compatibility was attempted on non supported HW
+    - driver version is insufficient|NVIDIA driver on your system is too old|cudaErrorInsufficientDriver|forward compatibility was attempted on non supported HW|cuda (?:runtime )?error:? \(?35\b|unsupported display driver / cuda driver
     - Could not find CUDA driver entry point|libcuda\.so[\d.]*:\s*undefined symbol|<undefined_symbol>(?-i:cu(?:TensorMap|LaunchKernelEx|GetProcAddress|Multicast|GreenCtx))
 
 no-gpu-at-run-time:
@@ -1454,7 +1558,7 @@ no-gpu-at-run-time:
     Check that `nvidia-smi` works here and that CUDA_VISIBLE_DEVICES is not empty. Start a container with
     `--gpus all`, and on a cluster use a node that has a GPU.
   suspects:
-    - Found no NVIDIA driver on your system|No CUDA GPUs are available|no CUDA-capable device is detected|Failed to infer device type|0 active drivers
+    - Found no NVIDIA driver on your system|No CUDA GPUs are available|no CUDA-capable device is detected|Failed to infer device type|CUDA unknown error|Error:\s*Failed to initialize NVML|0 active drivers
     - <raised>:.{0,60}?(?:CUDA (?:is )?(?:not |un)available|is_available\(\) (?:should be True|is False)|not able to use GPU|No GPUs? (?:found|detected|available)|CUDA driver initialization failed)
 
 numpy-mismatch:
@@ -1469,8 +1573,8 @@ torch-release-unsupported:
   summary: The package was written for another release of torch.
   own_machine: Install the torch that the package's notes or requirements name, or the release of the package that was made for your torch.
   signs:
-    - module 'torch(?:\.[\w.]+)?' has no attribute|cannot import name '\w+' from 'torch(?:vision)?[^\w-]|No module named 'torch(?:vision)?\.[a-z]\w*
-    - <raised>:.{0,80}?(?:requires? (?:Py)?torch\s*(?:version )?(?:>=?\s*)?v?\d|(?:Py)?torch\s*(?:version )?(?:>=\s*)?[\d.]+\+? (?:or \w+ )?is required|Unsupported (?:Py)?torch version)
+    - module 'torch(?:\.[\w.]+)?' has no attribute|cannot import name '\w+' from 'torch(?:vision)?[^\w-]|No module named 'torch(?:vision)?\.(?:[a-z]|_(?-i:[a-z]))\w*
+    - <raised>:.{0,80}?(?:requires? (?:Py)?torch\s*(?:versions? )?(?:>=?\s*|between |at least )?v?\d|version of (?:Py)?torch is (?:not supported|too old)|(?:Py)?torch\s*(?:version )?(?:>=\s*)?[\d.]+\+? (?:or \w+ )?is required|Unsupported (?:Py)?torch version)
     - <raised>:.{0,80}?(?:(?:compatible with|only supports?|needs?) (?:Py)?torch\s*(?:versions? )?[=<>]*\s*v?\d|(?:Py)?torch (?:version )?\S+ is (?:not supported|too old)|upgrade (?:your |to )?(?:Py)?torch\b)
     - match: <header>torch/(?:extension|script|library|types)\.h
       needs: torch/lib/include
@@ -1511,8 +1615,9 @@ package-version-mismatch:
     - match: module '[a-z][\w.]*' has no attribute '\w
       except: attribute '(?:<compiled>|ds_opt_)|partially initialized
     - match: cannot import name '\w+
-      except: name '(?:<compiled>|csrc\b)|partially initialized
-    - <raised>:.{0,120}?(?:requires? \S+\s*[=<>]=?\s*\d.{0,60}?\bbut (?:found|got|the)\b|version \(?\d\S* does not match|versions? mismatch|(?:requires|install) the latest version of|please (?:upgrade|update|downgrade) |(?:incompatible|unsupported) version of)
+      except: name '(?:<compiled>|csrc\b|lib\w)|partially initialized
+    - match: <raised>:.{0,120}?(?:requires? \S+\s*[=<>]=?\s*\d.{0,60}?\bbut (?:found|got|the)\b|version \(?\d\S* does not match|versions? mismatch|(?:requires|install) the latest version of|please (?:upgrade|update|downgrade) |(?:incompatible|unsupported) version of)
+      except: Driver/library
     - VersionConflict|is required for a normal functioning of this module, but found
     - <raised>:.{0,80}?Requires \S+ version\s*>=|module '<compiled>' has no attribute
     - \w miss(?:ing)? in module _
@@ -1526,6 +1631,9 @@ jit-module-missing:
     - torch_extensions[/\\]\S+\.so<unloadable>|Error building extension '\w+|has no attribute 'ds_opt_\w+
     - match: Error:\s*(?:No module named|DLL load failed)|\.so<unloadable>
       needs: in _import_module_from_library
+    # From Python 3.6 on, an ordinary import raises ModuleNotFoundError, but older torch's JIT loader does not.
+    - match: \bImportError:\s*No module named \x27[a-z]\w*\x27|Error:\s*No module named '\w+_plugin\b
+      unless: python3\.?[45]\b
     - cannot import name 'csrc\b|Ninja build failed|CalledProcessError:\s*Command '\S+ \S+(?:main|cuda_utils|__triton_launcher)\.c\b
     - ImportError:\s*(?:can.?not|could not|failed to|unable to) (?:compile|build)\s
   hints:
@@ -1539,7 +1647,7 @@ extension-not-installed:
     and read why it is not compiled.
   suspects:
     - (?:Error[:(]\s*')?No module named '(<compiled>)(?:[^\w.]|$)
-    - cannot import name '(<compiled>)(?:[^\w.]|$)
+    - cannot import name '(<compiled>|lib\w+)(?:[^\w.]|$)
     - name '(<compiled>)' is not defined|(?:_OpNamespace|module '\w+)' (?:'\w+' object has no attribute|has no attribute '_C\b)
     - \.(?:so|pyd)\b.{0,120}?\bStopIteration
     - match: (?:Error|library):\s*/\S+\.so<unloadable>
@@ -1552,7 +1660,7 @@ extension-not-installed:
     - <raised>:.{0,80}?<compiled_part> (?:(?:is |are |was |were |has |have )?not (?:been )?(?:available|installed|built|compiled|found)|(?:could not|cannot) be (?:loaded|imported|found))
     - <raised>:.{0,120}?(?:(?:failed to|could not|cannot|unable to) (?:load|import|find)|install|compile) (?:\S+ ){0,3}?<compiled_part>\b
     - cannot import name '(_\w+|C)' from partially initialized
-    - <raised>:.{0,60}?(?:Could not|Cannot|Unable to) (?:find|locate) '(lib\w+\.so)\b|No such operator \w+::|Found empty '\S+ meta package
+    - <raised>:.{0,60}?(?:Could not|Cannot|Unable to) (?:find|locate) '(lib\w+\.so)\b|(?:No such operator|Unknown builtin op:) \w+::|Found empty '\S+ meta package|Error:\s*operator \w+::\w+ does not exist
     - so_dir\.glob.{0,120}?StopIteration|<raised>:.{0,80}?(?:(?:please|forget to|need to|must) (?:first )?(?:compile|build)\b|has not been (?:built|compiled)|is not compiled)
     - Required library version not found|Could not find the \w+ CUDA binary|CUDA binary not found at
   hints:
@@ -1574,12 +1682,38 @@ missing-python-module:
     - <raised>:.{0,100}?(?:(?:xformers|flash.?att\w*|apex|triton|deepspeed|bitsandbytes|sage.?attention|natten|mamba.ssm|causal.conv1d|mmcv\S*)\S* (?:\d )?(?:is |was )?not (?:available|installed|found)|please (?:run '|use ')?(?:pip )?install )
     - match: ModuleNotFoundError:\s*\w
       except: No module named|<compiled_part>
+  hints:
+    - ^\W{0,3}No module named '([\w.]*\w)
 
 missing-shared-library:
   summary: ["The library {name} is not installed or not on the library path.", A shared library is not installed or not on the library path.]
   own_machine: Install the package that has the library, or add the library's folder to LD_LIBRARY_PATH.
   suspects:
-    - \b(lib[\w.+-]*\.so[\d.]*)<unloadable>
+    - \b(lib[\w.+-]*\.so[\d.]*)<unloadable>|Library not loaded:\s*\S+\.dylib|Could not locate \w+\.dll
+
+device-link-missing:
+  summary: The CUDA code is split across files, and the build does not link its device code.
+  own_machine: >-
+    Compile with `-rdc=true`, and link with `dlink=True` in CUDAExtension or CUDA_RESOLVE_DEVICE_SYMBOLS in CMake.
+    torch links device code only through ninja, so install that too.
+  signs:
+    - (?:undefined (?:symbol|reference to)|LNK20\d\d).{0,40}?__cudaRegisterLinkedBinary|ptxas fatal\s*:\s*Unresolved extern function
+
+registered-twice:
+  summary: Two libraries, or two copies of one, register the same operators with torch.
+  own_machine: >-
+    The message names both places. Uninstall the package until pip finds no more copies, delete compiled modules that
+    older builds left, and install one copy.
+  signs:
+    - Only a single TORCH_LIBRARY can be used|with the same name and overload name multiple times
+
+module-init-missing:
+  summary: The compiled file does not define a Python module of its own name.
+  own_machine: >-
+    Delete the compiled file, and rebuild with the Python that runs it. The name in PYBIND11_MODULE must be the
+    file's, as TORCH_EXTENSION_NAME is. Load a library that only registers operators with `torch.ops.load_library`.
+  signs:
+    - does not define (?:module export|init) function|LNK2001.{0,60}?\bPyInit_
 
 undefined-symbol:
   summary: The extension needs a function that neither it nor its libraries have.
@@ -1587,7 +1721,16 @@ undefined-symbol:
     Either a library is of another version than at the build, or the build left out a file, often its CUDA part.
     `c++filt` shows the function's name. Delete the build folder and rebuild. {how_to_rebuild}
   suspects:
-    - (?:undefined symbol|Symbol not found):\s*\S
+    - (?:undefined symbol|Symbol not found):\s*(?:\S|$)|symbol not found in flat namespace
+
+load-error-hidden:
+  summary: A compiled library did not load, and the message hides the loader's reason.
+  own_machine: >-
+    Run `python -c "import ctypes, torch; ctypes.CDLL('PATH')"` with the library's path, and diagnose what it prints.
+    Most often the wheel is for another torch or CUDA than yours.
+  suspects:
+    - match: (?:<raised>|CRITICAL):\s*(?:Could not|Failed to|Unable to) load (?:\S+ ){0,3}?librar(?:y|ies)\b
+      unless: cannot open shared|undefined symbol|Symbol not found|WinError|Could not find module|Error:\s*No module named
 
 no-prebuilt-wheel:
   summary: No prebuilt wheel fits this torch, CUDA and Python, so the package compiles itself. The log does not show that build's error.
@@ -1609,7 +1752,9 @@ unknown:
     "FAILED". The summary at its end does not hold the cause.
   errors:
     - <compiler_error>
-    - (?:nvcc|ptxas|nvlink) (?:fatal|error)\s*:|CMake Error|Segmentation fault
+    - (?:nvcc|ptxas|nvlink) (?:fatal|error)\s*:|CMake Error
+    - match: Segmentation fault
+      unless: Warning:.{0,200}?(?:\blibcudart\.so[\d.]*<unloadable>|undefined symbol)
     - {match: undefined reference to, except: libcufile}
     - error LNK(?:2001|2019)|meson\.build:\d+:\d+:\s*ERROR
   exceptions:
