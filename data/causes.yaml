@@ -786,7 +786,7 @@ torch-api-removed:
     - <error>.{0,60}?(DeprecatedTypeProperties)'.{0,30}?(?:c10|at)::ScalarType
   signs:
     - match: <header>((?:ATen|c10|torch/csrc|caffe2)/[\w/]+\.(?:h|hpp|cuh))<is_missing>
-      except: ATen/ATen\.h:\s*\D|cmake_macros|CUDAContext\.h:\s*\D
+      except: <header>ATen/ATen\.h<is_missing>|cmake_macros|CUDAContext\.h:\s*\D
     - \b(\w+)' (?:is not a member of|in namespace) '(?:at|c10|torch)\b
     - (?:namespace|class) '(?:at|c10|torch)(?:::\w+)*' has no member '(\w+)
     - <error>'(?:const )?(?:(?:class|struct|using) (?:\w+ = (?:class |struct )?)?|\w+' \{aka '(?:const )?(?:class |struct )?)?(?:at|c10|torch)::.{0,80}? has no member named '(\w+)
@@ -1515,6 +1515,16 @@ stale-build:
     - Does not match the generator used previously|is different than the directory \S+ where CMakeCache\.txt was created|\.so:\s*(?:file too short|invalid ELF header)
     - file_baton\.py', line \d+,? in wait|Running '\S*(?:pip-build-env|builds-v\d)\S+ '--version' failed with
 
+torch-headers-not-found:
+  summary: The compiler was not told where torch's headers are.
+  yard: "If the package has `links_torch: false`, remove that. Otherwise add torch's include folders to its build with `patches`."
+  own_machine: >-
+    Build with torch's CppExtension or CUDAExtension, or with `find_package(Torch)` in CMake. For a command of your own,
+    `torch.utils.cpp_extension.include_paths()` gives the folders. torch before 1.0 has no torch/extension.h.
+  signs:
+    - match: <header>(?:torch/(?:extension|script|library|types|torch)|ATen/ATen)\.h<is_missing>
+      unless: torch/lib/include
+
 package-own-header-missing:
   summary: ["The source includes {name}, which is not in the package or on its include path.", The source includes a header that is not there.]
   yard: >-
@@ -1525,7 +1535,7 @@ package-own-header-missing:
     of its repository. If it belongs to another library, install that and add its include folder to CPATH.
   signs:
     - match: <header>([\w./+-]+\.(?:h|hpp|hh|cuh|inl|inc))(?:'\s*(?::|：)\s*(?:No such file|没有那个文件)|' file not found)
-      except: \bwarning:\s*\S+:\s*No such
+      except: \bwarning:\s*\S+:\s*No such|<header>torch/(?:extension|script|library|types)\.h
 
 windows-dll-load:
   summary: Windows cannot load the extension, or a DLL that it needs.
@@ -1729,7 +1739,7 @@ load-error-hidden:
     Run `python -c "import ctypes, torch; ctypes.CDLL('PATH')"` with the library's path, and diagnose what it prints.
     Most often the wheel is for another torch or CUDA than yours.
   suspects:
-    - match: (?:<raised>|CRITICAL):\s*(?:Could not|Failed to|Unable to) load (?:\S+ ){0,3}?librar(?:y|ies)\b
+    - match: (?:<raised>|CRITICAL)(?::\w+)?:\s*(?:Could not|Failed to|Unable to) load (?:\S+ ){0,3}?librar(?:y|ies)\b
       unless: cannot open shared|undefined symbol|Symbol not found|WinError|Could not find module|Error:\s*No module named
 
 no-prebuilt-wheel:

@@ -187,6 +187,7 @@ const Sample kSamples[] = {
     {"not-portable", "clang: error: unsupported option '-fopenmp'"},
     {"stale-build",
      "CMake Error: generator : Ninja\nDoes not match the generator used previously: Unix Makefiles"},
+    {"torch-headers-not-found", "ops.cpp:1:10: fatal error: 'ATen/ATen.h' file not found"},
     {"package-own-header-missing", "a.cu:2:10: fatal error: tiles/shape.cuh: No such file or directory"},
     {"package-own-header-missing", "a.cpp:2:10: fatal error: 'shape.h' file not found"},
     {"objects-not-compiled", "g++: error: /src/build/temp/merge.o: No such file or directory"},
