@@ -48,19 +48,13 @@ class Pipeline {
       journal_.say(fmt::format("the {} wheel does not pass ({}), so the cell is built",
                                to_string(request_.current->origin), error.what()));
     }
-    try {
-      const bool may_reuse = request_.donor && request_.takes("reused_wheel");
-      if (auto reused = may_reuse ? reuse(*request_.donor) : std::nullopt) return *std::move(reused);
-    } catch (const Error& error) {
-      if (is_infrastructure_error(error)) throw;
-      journal_.say(fmt::format("that wheel does not pass here ({}), so the cell is built", error.what()));
-    }
+    if (auto reused = try_reuse()) return *std::move(reused);
     if (auto taken = try_upstream()) return *std::move(taken);
     return build_from_source();
   }
 
   void compile_shard() {
-    if (try_upstream()) return;  // so will the final build
+    if (try_reuse() || try_upstream()) return;  // so will the final build
     journal_.enter(Stage::fetch);
     require_pinned_source();
     SourceBuild(request_, context_, journal_, dependencies_).build();
@@ -80,8 +74,9 @@ class Pipeline {
     return checked;
   }
 
-  // None if the donor's wheel may not serve this cell. Throws Error if it fails here.
-  std::optional<CheckedWheel> reuse(const PublishedWheel& donor) {
+  std::optional<CheckedWheel> try_reuse() try {
+    if (!request_.donor || !request_.takes("reused_wheel")) return std::nullopt;
+    const PublishedWheel& donor = *request_.donor;
     journal_.enter(Stage::repair);
     Path wheel = copy_out(donor.file);
     WheelContents contents = read_wheel_contents(wheel, context_.scratch);
@@ -108,6 +103,10 @@ class Pipeline {
     require_passed(checked.verdict);
     journal_.report().shortcuts = {{"reused_wheel", 1}};
     return checked;
+  } catch (const Error& error) {
+    if (is_infrastructure_error(error)) throw;
+    journal_.say(fmt::format("that wheel does not pass here ({}), so the cell is built", error.what()));
+    return std::nullopt;
   }
 
   std::optional<CheckedWheel> try_upstream() try {

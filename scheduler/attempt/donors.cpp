@@ -61,6 +61,13 @@ const CellWheel* find_donor(const Spec& spec, const WheelIndex& index) {
   return best;
 }
 
+bool expects_reuse(const Spec& spec, const WheelIndex& index) {
+  const CellWheel* donor = find_donor(spec, index);
+  const TorchUse use = spec.recipe->links_torch ? TorchUse::cxx_api : TorchUse::none;
+  return donor != nullptr && BuildRequest{.inputs = spec}.takes("reused_wheel") &&
+         reason_to_reuse(spec, donor->cell, use).has_value();
+}
+
 bool has_built_sibling(const Spec& spec, const WheelIndex& index) {
   const Cell family = spec.cell.family();
   const auto cell_wheels = index.wheels_of(family.package);

@@ -77,7 +77,7 @@ std::vector<Group> group_cells(const Offer& offer, const std::vector<OpenJob>& o
     if (group == nullptr) continue;
     group->killed_at_mb = past.killed_at_mb;
     if (group->specs.empty() && !group->job && current_wheel(status, claim) == CurrentWheel::none &&
-        (claim.rebuilds || !claim.follows) && find_donor(*status.spec, *offer.snapshot.index) == nullptr) {
+        (claim.rebuilds || !(claim.follows || expects_reuse(*status.spec, *offer.snapshot.index)))) {
       if (!estimator) estimator.emplace(*offer.snapshot.plan, *offer.snapshot.index, *offer.snapshot.work);
       group->cpu_seconds = estimator->next(*status.spec).cpu_seconds;
     }

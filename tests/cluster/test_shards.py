@@ -28,6 +28,17 @@ def finish(pod, **seconds):
     assert pod.report("succeeded", files=files, steps=json.dumps(steps)) == 204
 
 
+@pytest.fixture
+def run_on_new_node(farm, tmp_path_factory):
+    def run(job=None, shard=None):
+        node = tmp_path_factory.mktemp("node")
+        (node / "cache").mkdir()
+        (node / "cache/toolchains").symlink_to(TOOLCHAINS)
+        farm.run_worker(node / "pod", job, shard, node / "cache")
+
+    return run
+
+
 def states(farm):
     return [shard["state"] for shard in farm.attempts()[-1]["shards"]]
 
@@ -81,6 +92,27 @@ def test_a_cell_that_shards_would_not_help_is_not_split(farm, entry, options):
     assert "completionMode" not in farm.next_job()["spec"]
 
 
+@pytest.mark.parametrize(
+    ("more", "torch", "is_split"),
+    [
+        ("", "2.6", True),
+        ("", "2.5.1", False),
+        ("shortcuts: {reused_wheel: false}", "2.5.1", True),
+        ("reuse_across_torch: true", "2.6", False),
+        ("links_torch: false", "2.6", False),
+    ],
+)
+def test_a_later_torch_is_split_unless_the_earlier_wheel_should_serve_it(farm, more, torch, is_split):
+    entry = f"{EXPENSIVE}, {more}"
+    farm.serve(entry, options=ONE_CORE, torch="2.5.0")
+    for pod in begin(farm, farm.next_job(), 0, 1, 2):
+        finish(pod)
+    assert farm.next_pod().succeed() == 204
+    farm.ends_with("succeeded")
+    farm.wheelyard.write_matrix(matrix(entry, torch=f"2.5.0, {torch}"))
+    assert ("completionMode" in farm.next_job()["spec"]) == is_split
+
+
 def test_shards_outlast_a_restart_and_a_lost_one_is_not_waited_for_once_its_job_is_gone(farm):
     farm.serve(EXPENSIVE, options=ONE_CORE)
     job = farm.next_job()
@@ -128,7 +160,7 @@ def test_the_cache_is_shared_by_one_source_of_one_package_and_stays_within_its_b
 
 @pytest.mark.docker
 @pytest.mark.full
-def test_real_shards_on_nodes_of_their_own_leave_nothing_to_compile(farm, tmp_path_factory):
+def test_real_shards_on_nodes_of_their_own_leave_nothing_to_compile(farm, run_on_new_node):
     farm.api.nodes["items"] = []
     folder = write_package(
         share_toolchains(farm.wheelyard).folder / "demo", "demo", code="int a(), b();", answer="a() + b()"
@@ -139,12 +171,6 @@ def test_real_shards_on_nodes_of_their_own_leave_nothing_to_compile(farm, tmp_pa
     (folder / "setup.py").write_text(setup.replace("'module.cpp'", "'a.cpp', 'b.cpp', 'module.cpp'"))
     test = "test: python -c 'import demo; assert demo.answer == 7'"
     farm.serve(plain("demo", f"cpu_minutes: 10, {test}"), options=ONE_CORE)
-
-    def run_on_new_node(job=None, shard=None):
-        node = tmp_path_factory.mktemp("node")
-        (node / "cache").mkdir()
-        (node / "cache/toolchains").symlink_to(TOOLCHAINS)
-        farm.run_worker(node / "pod", job, shard, node / "cache")
 
     job = farm.next_job()
     (held,) = begin(farm, job, 1)
@@ -159,3 +185,24 @@ def test_real_shards_on_nodes_of_their_own_leave_nothing_to_compile(farm, tmp_pa
     assert [
         (step["cache_hits"], step["cache_misses"]) for step in attempt["steps"] if step["step"] == "compile"
     ] == [(3, 0)]
+
+
+@pytest.mark.docker
+@pytest.mark.full
+def test_a_real_shard_compiles_nothing_if_another_cells_wheel_fits(farm, run_on_new_node):
+    farm.api.nodes["items"] = []
+    write_package(share_toolchains(farm.wheelyard).folder / "demo", "demo")
+    entry = plain("demo", "cpu_minutes: 10")
+    farm.serve(entry, options=ONE_CORE, torch="2.5.1")
+    earlier = farm.next_job()
+    farm.wheelyard.write_matrix(matrix(entry, torch="2.5.1, 2.6"))
+    later = farm.next_job()
+    for shards in (earlier, later):
+        run_on_new_node(shards, 0)
+        farm.api.delete(shards["metadata"]["name"])
+        run_on_new_node()
+        wait_for(lambda: farm.attempts()[-1]["outcome"] == "succeeded", PATIENCE)
+    farm.ends_with("succeeded", "succeeded", wheels=2)
+    first_shards = [attempt["shards"][0] for attempt in farm.attempts()]
+    assert [(shard["state"], shard["files"]) for shard in first_shards] == [("done", 1), ("done", 0)]
+    assert farm.attempts()[1]["shortcuts"] == {"reused_wheel": 1}
