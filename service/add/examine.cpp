@@ -82,9 +82,15 @@ void examine_source(AddCandidate& candidate, const Plan& plan, const Path& folde
   if (is_wanted && candidate.spec.name.value_or(name) != name)
     throw InputError(fmt::format("the source is {}, not {}", name.str(), candidate.spec.name->str()),
                      "correct the name, or leave it out");
-  candidate.pins[description_pin(plan.matrix().entry_of(candidate.spec, folder))] =
-      candidate.description.str();
-  if (!is_wanted) candidate.settle(Result::installed, kPlainPython);
+  Package package = plan.matrix().entry_of(candidate.spec, folder);
+  candidate.pins[description_pin(package)] = candidate.description.str();
+  if (!is_wanted) return candidate.settle(Result::installed, kPlainPython);
+  // Only the name tells which recipe applies.
+  package.name = name;
+  package.versions = {candidate.description.version};
+  const auto named = plan.spec_to_describe(package);
+  if (const Spec* own = std::get_if<Spec>(&named); own != nullptr && candidate.reason.empty())
+    candidate.reason = own->caution();
 }
 
 // The yard verifies a wheel with its dependencies, so it needs those that no index has.

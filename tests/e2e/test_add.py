@@ -193,6 +193,17 @@ def test_a_backend_gets_its_config_settings(builder, tmp_path):
     assert "-DCHOSEN" in builder.run("logs", "demo").stdout
 
 
+@pytest.mark.full
+@pytest.mark.sandboxes("docker")
+def test_a_source_whose_recipe_is_untried_gets_the_caution(builder, tmp_path):
+    begin_matrix(builder)
+    with (tmp_path / "recipes.yaml").open("a") as recipes:
+        recipes.write("demo: [{untried: true}]\n")
+    for name in ("demo", "other"):
+        write_package(tmp_path / name, name)
+    assert builder.run("add", "./demo", "./other").stdout.count("no build has tried its recipe") == 1
+
+
 def test_a_further_version_does_not_lose_the_settings_of_its_package(wheelyard, extra_index):
     extra_index.add(source_release("yard_ply", "0.9"))
     text = "axes: {torch: [2.6], python: [3.12]}\n"
