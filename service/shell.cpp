@@ -29,10 +29,11 @@ Spec cell_for_shell(const Snapshot& snapshot, const std::string& selector) {
 }
 
 ShellResult open_shell(Yard& yard, const Snapshot& snapshot, const Spec& spec, const std::string& command,
-                       const BuildSite& site, int cores, const std::function<bool()>& should_stop) {
+                       const BuildSite& site, int cores, bool use_cache,
+                       const std::function<bool()>& should_stop) {
   const auto jobs = static_cast<int>(
       std::clamp<std::int64_t>(site.limits.memory_mb / spec.recipe->memory_per_job_mb, 1, cores));
-  BuildRequest request = make_request(yard, snapshot, spec, jobs, /*use_cache=*/true);
+  BuildRequest request = make_request(yard, snapshot, spec, jobs, use_cache);
   const std::optional<Attempt> last = snapshot.status(spec.cell).attempt;
   if (last && last->key.same_build(spec.key())) request.workarounds = last->workarounds;
   return run_shell(request, command, site, side_hooks(yard, should_stop));

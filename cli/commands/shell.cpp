@@ -37,7 +37,7 @@ int run(const ShellOptions& options) try {
   const Capacity capacity = options.build.capacity;
   const auto [status, patch] = open_shell(yard, snapshot, spec, options.command,
                                           site.site(step_limits(capacity, options.build.bounds())),
-                                          capacity.cores, StopSignal::has_come);
+                                          capacity.cores, !options.build.no_cache, StopSignal::has_come);
   if (patch.empty() || options.no_save) return status;
   const std::string name = save_patch(options.matrix, yard, spec.cell, patch);
   fmt::print(stderr, "The edits are in {}, which {} now uses. `wheelyard build {}` builds with them.\n", name,

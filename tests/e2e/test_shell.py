@@ -1,5 +1,6 @@
 """`wheelyard shell`: a failed build is mended by hand, and the mend becomes a patch."""
 
+import json
 import os
 import pty
 
@@ -19,6 +20,10 @@ def test_edits_in_a_shell_become_a_patch_that_the_matrix_uses(builder, tmp_path)
 
     done = builder.run("shell", "demo", "--no-save", input="echo $CUDA_HOME; rm setup.py; exit 3", status=3)
     assert done.stdout == "/work/cuda\n" and not (tmp_path / "patches").exists()
+
+    for options, is_cached in (([], True), (["--no-cache"], False)):
+        shown = builder.run("shell", "demo", *options, "-c", "cat /work/rules.json", input="").stdout
+        assert ("cached" in json.loads(shown)["shortcuts"]) == is_cached
 
     script = "wheelyard-build || sed -i s/MISSPELT/42/ module.cpp; wheelyard-build"
     output = builder.run("shell", "demo", "-c", script, input="").stdout
