@@ -82,8 +82,8 @@ Command token_command() {
             "Make a token and show it, once",
             {{"NAME", &options->name, "Who or what will use it", true},
              {"--scope", &options->scope,
-              "read; request, to ask for builds too; verify, to report from a GPU too; upload, to upload "
-              "wheels too; or admin, for everything"},
+              "read; request, to ask for builds too; verify, to ask and report from a GPU; upload, to ask "
+              "and upload wheels; or admin, for everything"},
              options->data_argument(),
              options->json_argument()},
             [options] { return create(*options); }},

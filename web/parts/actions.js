@@ -8,7 +8,7 @@ import { question } from "./question.js";
 import { isAdmin, signIn } from "./session.js";
 import { toast } from "./toast.js";
 
-const SCOPES = ["read", "request", "verify", "upload", "admin"]; // each includes those before it
+const SCOPES = ["read", "request", "verify", "upload", "admin"]; // each includes those before it, but upload lacks verify
 
 /** Resolves to whether the reader may go on, after a sign-in if need be. */
 export async function obtainScope(scope) {
