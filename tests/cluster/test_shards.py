@@ -107,7 +107,9 @@ def test_a_later_torch_is_split_unless_the_earlier_wheel_should_serve_it(farm, m
     farm.serve(entry, options=ONE_CORE, torch="2.5.0")
     for pod in begin(farm, farm.next_job(), 0, 1, 2):
         finish(pod)
-    assert farm.next_pod().succeed() == 204
+    final = farm.next_pod()
+    # No wheel of an older builder is reused.
+    assert final.report("succeeded", wheel=final.upload() | {"build_rules": 99}) == 204
     farm.ends_with("succeeded")
     farm.wheelyard.write_matrix(matrix(entry, torch=f"2.5.0, {torch}"))
     assert ("completionMode" in farm.next_job()["spec"]) == is_split
