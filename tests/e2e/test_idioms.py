@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from support.builds import REPOSITORY, cells, commit_all, git, matrix
-from support.cuda_packages import python_test, why_red
+from support.cuda_packages import python_test
 
 pytestmark = [pytest.mark.docker, pytest.mark.full]
 
@@ -31,10 +31,10 @@ def entry(name, folder):
 @pytest.mark.parametrize("name", IDIOMS)
 def test_the_wheel_is_as_plain_pip_s(builder, name):
     settings = entry(name, builder.folder)
-    if name == "cpu-default":  # nothing in its source tells this from a fallback
+    if name == "cpu-default":  # a CUDA cell turns its CUDA code on, and its check is of the CPU code
         builder.write_matrix(matrix(settings))
         builder.run("build", status=1)
-        assert "device_code: false" in why_red(cells(builder)[name])
+        assert cells(builder)[name]["attempt"]["repairs"] == ["env:CPU_DEFAULT_BACKEND=cuda"]
         settings += ", device_code: false"
     builder.write_matrix(matrix(settings))
     builder.run("build")
