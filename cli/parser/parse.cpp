@@ -58,9 +58,10 @@ void require_known_command(const std::vector<Command>& commands, std::string_vie
 }  // namespace
 
 int report_error(const std::exception& error) {
-  fmt::print(stderr, "error: {}\n", error.what());
+  std::string text = fmt::format("error: {}\n", error.what());
   const auto* own = dynamic_cast<const Error*>(&error);
-  if (own != nullptr && !own->hint().empty()) fmt::print(stderr, "hint: {}\n", own->hint());
+  if (own != nullptr && !own->hint().empty()) text += fmt::format("hint: {}\n", own->hint());
+  std::fputs(text.c_str(), stderr);  // fmt would throw if it cannot write
   return dynamic_cast<const InputError*>(&error) != nullptr ? kWrongInput : kWorkFailed;
 }
 
@@ -78,7 +79,10 @@ int run_command_line(const std::vector<Command>& commands, int argc, const char*
     hand_on_to_client(argc, argv);
     if (argc > 1) require_known_command(commands, argv[1]);
     app.parse(argc, argv);
-    return chosen->run();
+    const int status = chosen->run();
+    if (status == 0 && (std::fflush(stdout) != 0 || std::ferror(stdout) != 0))
+      throw Error("the work is done, but its output could not be written", "check where the output goes");
+    return status;
   } catch (const CLI::Success& help_or_version) {
     return app.exit(help_or_version);
   } catch (const CLI::ParseError& error) {

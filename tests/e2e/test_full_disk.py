@@ -177,3 +177,13 @@ def test_too_little_room_to_verify_an_upload_is_not_the_uploader_s_fault(wheelya
     form = head.encode() + wheel.read_bytes() + b"\r\n--x--\r\n"
     answer = wheelyard.serve("--no-build").get(f"/whl/torch-{FLAVOUR}/", headers, data=form)
     assert (answer.status, b"free some space" in answer.read()) == (503, True)
+
+
+def test_output_that_cannot_be_written_is_a_failure_and_no_crash(wheelyard):
+    def run(*arguments, **streams):
+        return subprocess.run([wheelyard.program, *arguments], cwd=wheelyard.folder, text=True, **streams)
+
+    with open("/dev/full", "w") as full:
+        done = run("token", "create", "ci", stdout=full, stderr=subprocess.PIPE)
+        assert done.returncode == 1 and "output could not be written" in done.stderr
+        assert run("diagnose", "absent.log", stderr=full).returncode == 2
