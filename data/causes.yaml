@@ -457,7 +457,9 @@ compiler-oom:
 disk-full:
   summary: The disk filled up.
   yard: Free space on the disks of the data folder and of Docker, then run `wheelyard build --retry`.
-  own_machine: Free some space, or set TMPDIR to a folder on a larger disk, since nvcc and pip write gigabytes there.
+  own_machine: >-
+    Free some space, or set TMPDIR and PIP_CACHE_DIR to folders on a larger disk, since nvcc and pip write gigabytes
+    there. On a shared machine, check your quota too.
   proofs:
     - No space left on device|Disk quota exceeded|\bENOSPC\b|not enough space on the disk
     - 设备上没有空间|设备上没有剩余空间|kein Speicherplatz mehr|Aucun espace disponible sur le|No queda espacio en el dispositivo|Spazio esaurito sul device|не осталось свободного места
@@ -615,12 +617,13 @@ missing-system-dev:
       along. Otherwise install it, as {apt}, {dnf} or conda-forge's {conda}, and add its folder to CPATH.
     - "{on_windows}Install the library's headers and add their folder to INCLUDE, or turn off the part of the package that needs them."
     - "{on_macos}Install the library with Homebrew, and add its include folder to CPATH."
+    - "{of_python}{install_system}. Without root, use a Python from conda or uv, which brings its headers."
     - "{in_conda}Run `conda install -c conda-forge {conda}` and add $CONDA_PREFIX/include to CPATH, or turn off the part of the package that needs {name}."
     - "{install_system}, or turn off the part of the package that needs {name}."
     - Install the library's development package. {find_header}
   names:
-    Python.h: {apt: python3.X-dev, dnf: python3.X-devel}
-    pyconfig.h: {apt: python3.X-dev, dnf: python3.X-devel}
+    Python.h: {of_python: "", apt: python3.X-dev, dnf: python3.X-devel}
+    pyconfig.h: {of_python: "", apt: python3.X-dev, dnf: python3.X-devel}
     "*aio*": {apt: libaio-dev, dnf: libaio-devel, conda: libaio}
     liburing*: {apt: liburing-dev, dnf: liburing-devel, conda: liburing}
     EGL/*: {apt: libegl1-mesa-dev, dnf: mesa-libEGL-devel, conda: libegl-devel}
@@ -1259,7 +1262,7 @@ index-unreachable:
     - match: Could not find a version that satisfies the requirement \S+ (?:\(from \S+ )?\(from versions:\s*none
       needs: Retry\(total=0|Could not fetch URL
     - (?:Failed to connect to|Could not resolve host:?) [\w-]+\.\w|gnutls_handshake\(\) failed|GnuTLS recv error|ssl module in Python is not available.{0,600}?No matching
-    - pip\._vendor\.urllib3\.exceptions\.\w+:.{0,120}?(?:Read timed out|Connection broken)
+    - pip\._vendor\.urllib3\.exceptions\.\w+:.{0,120}?(?:Read timed out|Connection broken)|Could not find a suitable TLS CA certificate bundle
 
 damaged-download:
   summary: A downloaded file is cut short, or is not the file that was expected.
@@ -1358,9 +1361,24 @@ permission-denied:
   summary: The install may not write where it tries to.
   own_machine: >-
     Install into a virtual environment of your own, from a folder that you own. An earlier `sudo` may have left files
-    in the source's build folder or in ~/.cache.
+    in the source's build folder or in ~/.cache. If the path has torch_extensions in it, set TORCH_EXTENSIONS_DIR to a
+    folder of your own.
   suspects:
     - \[Errno (?:13|30)\]|\[WinError 5\]|\(os error 13\)|could not (?:create|delete) '\S+\s*Permission denied
+
+job-time-limit:
+  summary: The batch system ended the job at its time limit.
+  own_machine: Ask for more time or more cores, and compile for your own GPU alone with TORCH_CUDA_ARCH_LIST.
+  proofs:
+    - CANCELLED AT \S+ DUE TO TIME LIMIT|PBS:\s*job killed:\s*walltime|TERM_RUNLIMIT
+
+library-not-mappable:
+  summary: A library could not be mapped into memory, most often because its disk is mounted with `noexec`.
+  own_machine: >-
+    Check the disk with `findmnt -T PATH`, and move the environment, TMPDIR or TORCH_EXTENSIONS_DIR to a disk that can
+    run programs. Too low a `ulimit -v` gives the same message.
+  proofs:
+    - failed to map segment from shared object
 
 text-encoding:
   summary: Python reads a file or a compiler's output in the wrong encoding.

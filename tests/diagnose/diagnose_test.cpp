@@ -187,6 +187,8 @@ const Sample kSamples[] = {
     {"not-portable", "clang: error: unsupported option '-fopenmp'"},
     {"stale-build",
      "CMake Error: generator : Ninja\nDoes not match the generator used previously: Unix Makefiles"},
+    {"job-time-limit", "*** JOB 7 ON n2 CANCELLED AT 2026-01-01T00:00:00 DUE TO TIME LIMIT ***"},
+    {"library-not-mappable", "OSError: libtiles.so: failed to map segment from shared object"},
     {"torch-headers-not-found", "ops.cpp:1:10: fatal error: 'ATen/ATen.h' file not found"},
     {"package-own-header-missing", "a.cu:2:10: fatal error: tiles/shape.cuh: No such file or directory"},
     {"package-own-header-missing", "a.cpp:2:10: fatal error: 'shape.h' file not found"},
