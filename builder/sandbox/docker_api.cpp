@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include "base/environment.hpp"
 #include "base/error.hpp"
 #include "base/http_client.hpp"
 #include "base/text.hpp"
@@ -45,12 +46,17 @@ DockerApi::Answer checked(const HttpAnswer& answer, const std::string& path, lon
 
 void require_access(const std::string& socket) {
   if (access(socket.c_str(), R_OK | W_OK) == 0) return;
-  const bool denied = errno == EACCES;
-  throw Fault(fmt::format("cannot reach Docker at {}: {}", socket, std::strerror(errno)),
-              denied ? "run `sudo usermod -aG docker $USER` and log in again"
-                     : "install and start it, or start Podman's socket (systemctl --user enable --now "
-                       "podman.socket), or set DOCKER_HOST; "
-                       "`serve --no-build` and `import --no-verify` work without it");
+  const int cause = errno;
+  const char* mend = cause == EACCES
+                         ? "run `sudo usermod -aG docker $USER` and log in again"
+                         : "install and start it, or start Podman's socket (systemctl --user enable "
+                           "--now podman.socket), or set DOCKER_HOST";
+  if (environment_variable("DOCKER_HOST").ends_with(socket))
+    mend = "check that socket's daemon and permissions, or correct or unset DOCKER_HOST";
+  throw Fault(fmt::format("cannot reach Docker at {}: {}", socket, std::strerror(cause)),
+              fmt::format("{}; `--sandbox bubblewrap`, `serve --no-build` and `import --no-verify` work "
+                          "without it",
+                          mend));
 }
 
 }  // namespace
@@ -60,7 +66,8 @@ DockerApi::DockerApi(const std::string& host, std::function<bool()> is_stopping)
   if (!host.starts_with(kUnix)) {
     throw Fault(
         "DOCKER_HOST, or Docker's context, is " + quote(host) + ", and steps need folders of this machine",
-        "run wheelyard on the daemon's machine, with a unix:// address");
+        host.starts_with('/') ? "put unix:// before that path"
+                              : "run wheelyard on the daemon's machine, with a unix:// address");
   }
   socket_ = host.substr(kUnix.size());
   require_access(socket_);

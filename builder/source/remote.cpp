@@ -94,6 +94,11 @@ Releases list_releases(const PackageName& package, const std::optional<Python>& 
   const std::string doing = "asking the package index for the releases of " + package.str();
   if (std::string cause; sources.empty() && wheels.empty() && RE2::PartialMatch(output, trouble, &cause))
     throw Fault(without_credentials(doing + " failed: " + cause), "check the network and proxy settings");
+  if (const size_t at = output.find("Configuration file "); exit.status != 0 && at != std::string::npos) {
+    std::ranges::replace(output, '\n', ' ');
+    throw Error(without_credentials(fmt::format("{} failed: {}", doing, trim(output.substr(at)))),
+                "mend that file, which pip needs as UTF-8 without a byte order mark");
+  }
   if (!contains(output, "No matching distribution"))
     output_or_throw(exit, doing,
                     "name a version, or set WHEELYARD_PIP_PYTHON to a Python with pip 22 or newer");

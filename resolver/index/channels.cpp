@@ -70,7 +70,10 @@ std::string explain_unknown_channel(std::string_view flavour, const Channels& ch
   if (channels.empty()) return text + ", nor any other: its matrix plans no cell and it has no wheel\n";
   Strings names;
   for (const Flavour& known : channels) names.push_back(known.str());
-  const auto nearest = nearest_spelling(flavour, names);
+  auto nearest = nearest_spelling(flavour, names);
+  for (const std::string& name : names) {
+    if (!nearest && name.starts_with(flavour)) nearest = name;  // a torch without its CUDA
+  }
   if (nearest) text += fmt::format("; the nearest is {}", *nearest);
   // Those beside the nearest, or else the newest.
   const std::ptrdiff_t count = std::min(kMostNames, std::ssize(names));

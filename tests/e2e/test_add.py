@@ -212,3 +212,11 @@ def test_a_further_version_does_not_lose_the_settings_of_its_package(wheelyard, 
     done = share_toolchains(wheelyard).run("add", "yard-ply==0.9", status=2)
     assert "such as `env`" in done.stdout + done.stderr
     assert (wheelyard.folder / "matrix.yaml").read_text() == text
+
+
+@pytest.mark.parametrize("content", [b"\xef\xbb\xbf[global]\r\n", b"timeout = 5\n", b"\xff\xfe[\x00"])
+def test_a_pip_conf_that_pip_refuses_is_named(wheelyard, content):
+    begin_matrix(wheelyard)
+    (file := wheelyard.folder / "pip.conf").write_bytes(content)
+    done = wheelyard.run("add", "demo", status=1, env=os.environ | {"PIP_CONFIG_FILE": str(file)})
+    assert str(file) in done.stdout + done.stderr and "mend that file" in done.stdout + done.stderr

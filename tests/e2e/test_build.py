@@ -201,7 +201,8 @@ def test_without_docker_the_remedy_is_named(wheelyard):
     for command in ("build", "serve"):
         error = wheelyard.run(command, status=1, env={"DOCKER_HOST": "unix:///nowhere"}).stderr
         assert "cannot reach Docker at /nowhere" in error
-        assert "--no-build" in error
+        assert all(way in error for way in ("unset DOCKER_HOST", "--sandbox bubblewrap", "--no-build"))
+    assert "put unix:// before" in wheelyard.run("build", status=1, env={"DOCKER_HOST": "/nowhere"}).stderr
 
 
 def test_a_container_that_is_killed_from_outside_is_no_failure(builder, sandbox):

@@ -24,6 +24,7 @@ TEST(Channels, ExistWhenPlannedStockedOrOnDemand) {
             "this yard has no channel for " + quote("2.6.0+cu121") +
                 "; the nearest is 2.6.0+cu124\n"
                 "Its channels:\n  /whl/torch-2.6.0+cu124/\n  /whl/torch-2.8.0+cu128/\n");
+  EXPECT_TRUE(contains(explain_unknown_channel("2.8", channels), "the nearest is 2.8.0+cu128"));
   EXPECT_TRUE(list_channels(Stock(matrix + "on_demand: true\n").plan, {}).contains(flavour("2.7.1+cu118")));
   const std::string among_all =
       explain_unknown_channel("2.6.0+cu12", list_channels(Stock(matrix + "on_demand: true\n").plan, {}));
