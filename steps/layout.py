@@ -179,7 +179,6 @@ def variables(build: Json) -> dict[str, str]:
         "TORCH_NO_COMPILER_WRAPPER": "1",
         # The catalogue chose the compiler. torch's own table of bounds has wrong rows.
         "TORCH_DONT_CHECK_COMPILER_ABI": "1",
-        "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1",
         "CCACHE_DIR": places.OBJECTS,
         "CCACHE_NOHASHDIR": "1",
         # Its other mode hashes `nvcc -E`, which shows the device's side of a file alone.
@@ -193,6 +192,8 @@ def variables(build: Json) -> dict[str, str]:
     }
     if build["is_cross"]:
         env["CMAKE_TOOLCHAIN_FILE"] = places.CROSS_FILE
+    else:  # An older glibc calls sbrk to read this variable, and under qemu that call sometimes fails.
+        env["GLIBC_TUNABLES"] = "glibc.malloc.hugetlb=1"
     if build["is_shard"]:  # what ccache has stays on its node
         env["CCACHE_RECACHE"] = "1"
     if not build["is_clone"]:

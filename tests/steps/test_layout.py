@@ -72,6 +72,10 @@ def test_a_cross_build_runs_and_links_nothing_of_the_wrong_cpu():
     assert of_toolkit == [f"{layout.TOOLKIT}/lib/cmake"]
 
 
+def test_no_emulated_program_gets_glibc_s_tunables():
+    assert "GLIBC_TUNABLES" in layout.variables(BUILD) and "GLIBC_TUNABLES" not in layout.variables(CROSS)
+
+
 def test_a_cross_build_starts_nvcc_beside_the_target_s_libraries():
     rules, home = layout.wrapper_rules(CROSS), layout.cuda_home(CROSS)
     assert rules["programs"]["nvcc"] == f"{places.CUDA_HOME}/libexec/nvcc"
