@@ -26,7 +26,7 @@ std::optional<std::string> require_its_kernels(const BuildInputs& inputs, const 
           fmt::format("it has no device code: its build left out {} and fell back to the CPU", source.file));
     if (source.kernels == Kernels::doubtful) {
       throw refusal(fmt::format(
-          "it has no device code, and its source does not show whether {} should have been compiled",
+          "it has no device code, and its source does not show whether the CUDA code in {} was left out",
           source.file));
     }
     if (source.kernels == Kernels::run_time)

@@ -80,5 +80,5 @@ def test_a_precompiled_header_serves_the_fifth_file_on_and_changes_no_result(bui
         builder.folder / "demo", {"_m": module(code=code, answer=answer, parts=parts)}, files=HEADER
     )
     switch = "" if is_on else "shortcuts: {precompiled_header: false}"
-    cell = build(builder, f"{answers(_m=1234567)}, {switch}")
+    cell = build(builder, f"device_code: false, {answers(_m=1234567)}, {switch}")
     assert cell["attempt"]["shortcuts"].get("precompiled_header", 0) == (2 if is_on else 0)
