@@ -98,8 +98,8 @@ def test_gc_takes_the_requested_cells_that_never_succeeded(wheelyard):
 
         assert server.get(guess("9.1")).status == 404
         wait_for(lambda: states() == {"1.0": "blocked", "9.1": "blocked"})
-        wheelyard.run("gc", "--older-than", "0")
-        assert list(states()) == ["1.0"]
+        # The server may try a blocked cell again, and gc leaves a cell alone for that moment.
+        wait_for(lambda: wheelyard.run("gc", "--older-than", "0") and list(states()) == ["1.0"])
 
 
 @pytest.mark.docker
